@@ -1,0 +1,52 @@
+"""Replacing a file so that a reader, or a crash, sees the old bytes or the new, never a mix."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from zlib import crc32
+
+TEMPORARY_SUFFIX = ".upkin-tmp"
+
+
+def write_atomically(
+    target: Path,
+    data: bytes,
+    *,
+    mode: int = 0o666,
+    before_replace: Callable[[], None] | None = None,
+) -> None:
+    """Write `data` to `target`, through a symbolic link if it is one.
+
+    An existing file keeps its permissions and, where allowed, its owner; a new one gets `mode`
+    less the umask. `before_replace` runs at the last moment and may raise to call the write off.
+    The temporary file's name depends on the target alone, so repeating a write that was killed
+    clears what it left. Two processes must not write one target at once.
+    """
+    target = Path(os.path.realpath(target))
+    temporary = target.with_name(f".{crc32(os.fsencode(target.name)):08x}{TEMPORARY_SUFFIX}")
+    temporary.unlink(missing_ok=True)
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if target.exists():
+                _copy_access(target.stat(), temporary)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if before_replace:
+            before_replace()
+        temporary.replace(target)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+        raise
+
+
+def _copy_access(original: os.stat_result, path: Path) -> None:
+    # Only root may give a file away, and FAT or SMB mounts refuse both calls.
+    if hasattr(os, "chown"):
+        for owner in (-1, original.st_uid):
+            with contextlib.suppress(OSError):
+                os.chown(path, owner, original.st_gid)
+    with contextlib.suppress(OSError):
+        path.chmod(original.st_mode & 0o7777)

@@ -1,0 +1,1 @@
+"""Image features: plain functions, array in and array out."""

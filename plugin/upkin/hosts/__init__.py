@@ -1,0 +1,1 @@
+"""The galleries that Upkin lives in, each behind one interface."""

@@ -1,0 +1,1 @@
+"""From features to a verdict: which way is up, and how sure is that?"""

@@ -1,0 +1,1 @@
+"""The stages that join the other packages into what a command does."""

@@ -1,0 +1,1 @@
+"""Following folders for changes."""

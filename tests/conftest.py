@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The research photos and public test files, which the project may not redistribute."""
+    if not (SHARED / "photos").is_dir():
+        pytest.skip("needs the research data in ../shared")
+    return SHARED
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Every test has its own index, journal and settings."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("UPKIN_HOME", str(folder))
+    return folder
