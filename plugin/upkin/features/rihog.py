@@ -5,6 +5,7 @@ Histograms of Oriented Gradients", ICMR 2015.
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,13 +51,13 @@ def rihog(patch: NDArray[np.float32], rings: int = RINGS, bins: int = BINS) -> N
     return _unit(np.minimum(_unit(histogram.astype(np.float32)), _CLIP))
 
 
-def mirrored(descriptors: NDArray[np.float32], bins: int = BINS) -> NDArray[np.float32]:
+def mirrored(descriptors: NDArray[Any], bins: int = BINS) -> NDArray[Any]:
     """The descriptors, (..., rings × bins), of the same patches seen in a mirror.
 
     A mirror negates the tangent, and so reverses the bins of each ring.
     """
     order = np.arange(descriptors.shape[-1]).reshape(-1, bins)[:, ::-1].ravel()
-    return descriptors[..., order]
+    return descriptors.take(order, axis=-1)
 
 
 @cache

@@ -26,6 +26,8 @@ _SAME_RIHOG = 0.99
 _SAME_LAYOUT = 0.98
 _GREY_NOISE = 1.5
 
+Rows = NDArray[np.intp]
+
 
 @dataclass(frozen=True)
 class Descriptors:
@@ -35,12 +37,16 @@ class Descriptors:
     """(n, 80). A row is zero for a picture of one tone."""
     embedding: NDArray[np.int8]
     """(n, width). A row is zero for a photo without one, and the width is 0 if none has one."""
+    signs: NDArray[np.uint8]
+    """(n, width / 8): the signs of the embedding as bits, for a quick first pass."""
+    model: NDArray[np.uint32]
+    """(n,). Only embeddings with one number here may be compared; 0 means no embedding."""
 
     def __len__(self) -> int:
         return len(self.rihog)
 
-    def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Descriptors":
-        return Descriptors(self.rihog[rows], self.embedding[rows])
+    def __getitem__(self, rows: slice | Rows) -> "Descriptors":
+        return Descriptors(**{name: column[rows] for name, column in vars(self).items()})
 
 
 def describe(upright_pixels: NDArray[np.uint8], embedding: NDArray[np.float32] | None) -> bytes:
@@ -55,12 +61,19 @@ def describe(upright_pixels: NDArray[np.uint8], embedding: NDArray[np.float32] |
     return b"".join(part.tobytes() for part in parts)
 
 
-def unpack(stored: Sequence[bytes]) -> Descriptors:
-    """Descriptors as arrays. Those that have an embedding must have it from one model."""
-    size = max(map(len, stored), default=EMBEDDING_START)
+def unpack(stored: Sequence[bytes], models: Sequence[int] | int = 1) -> Descriptors:
+    """Descriptors as arrays. `models` numbers the model behind each embedding, from 1."""
+    sizes = np.fromiter(map(len, stored), np.intp, len(stored))
+    size = int(sizes.max(initial=EMBEDDING_START))
     padded = b"".join(descriptor.ljust(size, b"\0") for descriptor in stored)
     table = np.frombuffer(padded, np.uint8).reshape(-1, size)
-    return Descriptors(table[:, :RIHOG_SIZE], table[:, EMBEDDING_START:].view(np.int8))
+    embedding = table[:, EMBEDDING_START:].view(np.int8)
+    return Descriptors(
+        rihog=table[:, :RIHOG_SIZE],
+        embedding=embedding,
+        signs=np.packbits(embedding > 0, axis=1),
+        model=np.where(sizes > EMBEDDING_START, models, 0).astype(np.uint32),
+    )
 
 
 def same_picture(a: bytes, b: bytes) -> bool:
