@@ -14,7 +14,7 @@ class IncompleteError(PhotoError):
 
 
 class UnreachableError(PhotoError):
-    """The system would not hand over the file's bytes, so it may work later without changing."""
+    """The fault may not lie in the file's bytes, so it may work later without changing."""
 
 
 class SidecarError(UpkinError):
@@ -23,3 +23,7 @@ class SidecarError(UpkinError):
 
 class SidecarChangedError(SidecarError):
     """Another program changed the sidecar since it was read. Read it again and retry."""
+
+
+class IndexDamagedError(UpkinError):
+    """The index was damaged and has been discarded. The command can start again on a new one."""

@@ -1,0 +1,49 @@
+"""The index: a cache of all that scans have worked out, which a scan can rebuild."""
+
+import shutil
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from upkin.library import links, photos
+from upkin.library.database import Database
+
+FORMAT = 1
+FILE_NAME = "index.db"
+DERIVED = "derived"
+"""The folder beside the index for files that are made from it and are discarded with it."""
+
+_SCHEMA = f"""
+CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO facts VALUES ('identity', lower(hex(randomblob(8))));
+{photos.SCHEMA};
+{links.SCHEMA}
+"""
+
+
+class Index:
+    def __init__(self, folder: Path) -> None:
+        self.derived = folder / DERIVED
+        self.database = Database(folder / FILE_NAME, FORMAT, _SCHEMA, durable=False)
+        self.photos = photos.Photos(self.database)
+        self.links = links.Links(self.database)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """Also the lock under which sidecars are written, so two commands never write at once."""
+        return self.database.transaction()
+
+    def fact(self, key: str) -> str | None:
+        """`identity` differs from one index to the next; `engine` is the last that analysed."""
+        value = self.database.value("SELECT value FROM facts WHERE key = ?", (key,))
+        return None if value is None else str(value)
+
+    def set_fact(self, key: str, value: str) -> None:
+        self.database.execute("REPLACE INTO facts VALUES (?, ?)", (key, value))
+
+    def close(self) -> None:
+        self.database.close()
+
+
+def discard_index(folder: Path) -> None:
+    shutil.rmtree(folder / DERIVED, ignore_errors=True)
+    for ending in ("-wal", "-shm", ""):
+        (folder / f"{FILE_NAME}{ending}").unlink(missing_ok=True)

@@ -1,0 +1,86 @@
+"""What the index knows about one file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from upkin.metadata.orientation import Orientation
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What follows from a file's bytes and a model."""
+
+    content: bytes
+    format: str
+    width: int
+    height: int
+    embedded: Orientation
+    """The orientation that the file itself declares."""
+    upright: Orientation
+    """The absolute answer: the orientation that makes the stored pixels upright."""
+    confidence: float
+    sure: bool
+    sideways: float
+    """The first stage's probability that the stored pixels lie on their side."""
+
+
+class Standing(NamedTuple):
+    """The verdict as things stand, given how the photo is shown and what the user has decided."""
+
+    status: str
+    turn: int
+    confidence: float
+    decided: str | None = None
+    """`applied` for a turn of Upkin's, `turned` for the user's own, or `dismissed`."""
+    pending: str | None = None
+    """The host that has yet to carry out a change."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a host that owns a photo has yet to do to it."""
+
+    add: tuple[str, ...] = ()
+    remove: tuple[str, ...] = ()
+    turns: bool = False
+    orientation: Orientation | None = None
+    """With `turns`: the absolute orientation to set, or None for "as the file says"."""
+
+
+@dataclass(frozen=True)
+class Emission:
+    """What Upkin last saw of a photo outside the index."""
+
+    shown: Orientation | None = None
+    """None until a new, changed or moved file has been looked at."""
+    owner: str | None = None
+    """The host that owns the photo; None where its sidecar is the record."""
+    seen: frozenset[tuple[str, str]] = frozenset()
+    """Our tags that were found in place, as (where, tag). Only these can count as removed."""
+    xmp: bool = False
+    """Whether the user has ever asked for this photo's sidecar to be written."""
+
+
+@dataclass(frozen=True)
+class IndexedPhoto:
+    id: int
+    path: Path
+    size: int
+    mtime: int
+    present: bool
+    model: str
+    error: str | None
+    analysis: Analysis | None
+    """The last that succeeded: with an error, it describes what the file held before."""
+    standing: Standing
+    emission: Emission
+
+    @property
+    def usable(self) -> bool:
+        return self.present and self.error is None
+
+    @property
+    def shown(self) -> Orientation:
+        declared = self.analysis.embedded if self.analysis else Orientation.NORMAL
+        return self.emission.shown or declared

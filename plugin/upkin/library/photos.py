@@ -1,0 +1,232 @@
+"""The index's table of files. Paths are stored as bytes, so any name fits."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from upkin.library.database import Database
+from upkin.library.photo import Analysis, Change, Emission, IndexedPhoto, Standing
+from upkin.metadata.orientation import Orientation
+
+LINKED, TO_REGROUP, TO_COMPARE = range(3)
+"""The `linking` column: done; its path or presence has changed; its picture is new."""
+
+SCHEMA = """
+CREATE TABLE photos (
+    id INTEGER PRIMARY KEY,
+    folder BLOB NOT NULL, name BLOB NOT NULL, size INTEGER NOT NULL, mtime INTEGER NOT NULL,
+    present INTEGER NOT NULL DEFAULT 1, model TEXT NOT NULL, error TEXT,
+    usable INTEGER GENERATED ALWAYS AS (present AND error IS NULL),
+    content BLOB, format TEXT, width INTEGER, height INTEGER, embedded INTEGER,
+    upright INTEGER, probability REAL, sure INTEGER, sideways REAL,
+    status TEXT NOT NULL DEFAULT 'unsure', turn INTEGER NOT NULL DEFAULT 0,
+    confidence REAL NOT NULL DEFAULT 0, decided TEXT, pending TEXT, change TEXT,
+    shown INTEGER, owner TEXT, seen TEXT, xmp INTEGER NOT NULL DEFAULT 0,
+    stamp TEXT,
+    linking INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (folder, name)
+);
+CREATE INDEX photos_by_size ON photos (size);
+CREATE INDEX photos_by_content ON photos (content);
+CREATE INDEX photos_to_link ON photos (id) WHERE linking > 0;
+CREATE INDEX photos_to_emit ON photos (id) WHERE stamp IS NULL;
+CREATE INDEX photos_pending ON photos (pending) WHERE pending IS NOT NULL;
+CREATE TABLE descriptors (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT,
+    photo INTEGER NOT NULL UNIQUE, model TEXT NOT NULL, data BLOB NOT NULL
+)
+"""
+"""`stamp` sums up the sidecars, host records and settings that the standing was worked out from.
+A descriptor is never updated, only replaced by one with a higher `serial`."""
+
+_ANALYSIS = "content, format, width, height, embedded, upright, probability, sure, sideways"
+_STANDING = "status, turn, confidence, decided, pending"
+_EMISSION = "shown, owner, seen, xmp"
+_ALL = (
+    f"id, folder, name, size, mtime, present, model, error, {_ANALYSIS}, {_STANDING}, {_EMISSION}"
+)
+_UNDER = "(folder = ?1 OR (folder > ?2 AND folder < ?3))"
+_REGROUP = f"linking = max(linking, {TO_REGROUP})"
+
+
+class Known(NamedTuple):
+    """Enough of a row to tell that its file has not changed, and to report on it."""
+
+    name: bytes
+    id: int
+    size: int
+    mtime: int
+    present: bool
+    model: str
+    stamp: str | None
+    error: str | None
+    status: str
+    turn: int
+    confidence: float
+    decided: str | None
+    pending: str | None
+
+
+class Photos:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, photo: int) -> IndexedPhoto:
+        return self.select("id = ?", (photo,))[0]
+
+    def at(self, path: Path) -> IndexedPhoto | None:
+        """The record for a canonical path, whether or not the file is still there."""
+        return next(iter(self.select("folder = ? AND name = ?", _split(path))), None)
+
+    def with_content(self, content: bytes) -> list[IndexedPhoto]:
+        return self.select("content = ? ORDER BY id", (content,))
+
+    def select(self, condition: str, parameters: Sequence[Any] = ()) -> list[IndexedPhoto]:
+        """For the library's other tables: the rows that an SQL condition picks."""
+        rows = self._database.execute(f"SELECT {_ALL} FROM photos WHERE {condition}", parameters)
+        return [_photo(row) for row in rows]
+
+    def count(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM photos WHERE usable"))
+
+    def has_size(self, size: int) -> bool:
+        return bool(self._database.value("SELECT 1 FROM photos WHERE size = ?", (size,)))
+
+    def in_folder(self, folder: str) -> dict[str, Known]:
+        sql = f"SELECT {', '.join(Known._fields)} FROM photos WHERE folder = ?"
+        rows = self._database.execute(sql, (os.fsencode(folder),))
+        return {os.fsdecode(row[0]): Known._make(row) for row in rows}
+
+    def folders_under(self, root: Path) -> list[str]:
+        sql = f"SELECT DISTINCT folder FROM photos WHERE {_UNDER}"
+        return [os.fsdecode(folder) for folder in self._database.column(sql, _bounds(root))]
+
+    def descriptor(self, photo: int) -> bytes | None:
+        data = self._database.value("SELECT data FROM descriptors WHERE photo = ?", (photo,))
+        return bytes(data) if data else None
+
+    def store(
+        self, path: Path, stat: os.stat_result, model: str, analysis: Analysis, descriptor: bytes
+    ) -> int:
+        with self._database.transaction():
+            photo = self._note_file(path, stat, model, None)
+            self._database.execute(
+                f"UPDATE photos SET ({_ANALYSIS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?),"
+                f" linking = {TO_COMPARE}, shown = iif(content = ?1, shown, NULL) WHERE id = ?",
+                (*astuple(analysis), photo),
+            )
+            self._database.execute(
+                "REPLACE INTO descriptors (photo, model, data) VALUES (?, ?, ?)",
+                (photo, model, descriptor),
+            )
+        return photo
+
+    def store_error(self, path: Path, stat: os.stat_result, model: str, error: str) -> None:
+        self._note_file(path, stat, model, error.encode(errors="replace").decode())
+
+    def refresh(self, photo: int, stat: os.stat_result) -> None:
+        """The file is there, and its content is what it was."""
+        self._database.execute(
+            "UPDATE photos SET mtime = ?, present = 1, stamp = NULL,"
+            f" linking = max(linking, {TO_REGROUP} * NOT present) WHERE id = ?",
+            (stat.st_mtime_ns, photo),
+        )
+
+    def move(self, photo: int, path: Path, stat: os.stat_result) -> None:
+        """Give a record a path that has none. Its tags may not have come along."""
+        self._database.execute(
+            "UPDATE photos SET folder = ?, name = ?, mtime = ?, present = 1, stamp = NULL,"
+            f" shown = NULL, seen = NULL, {_REGROUP} WHERE id = ?",
+            (*_split(path), stat.st_mtime_ns, photo),
+        )
+
+    def mark_absent(self, photos: Iterable[int]) -> None:
+        self._database.execute_many(
+            f"UPDATE photos SET present = 0, stamp = '', pending = NULL, change = NULL, {_REGROUP}"
+            " WHERE id = ? AND present",
+            ((photo,) for photo in photos),
+        )
+
+    def forget_tags(self, photo: int) -> None:
+        self._database.execute("UPDATE photos SET seen = NULL WHERE id = ?", (photo,))
+
+    def touch(self, photos: Iterable[int]) -> None:
+        """Have these photos' tags and links worked out again, as when their group has changed."""
+        sql = "UPDATE photos SET stamp = NULL WHERE id = ? AND usable"
+        self._database.execute_many(sql, ((photo,) for photo in photos))
+
+    def touched(self) -> list[int]:
+        return self._database.column("SELECT id FROM photos WHERE stamp IS NULL ORDER BY id")
+
+    def settle(
+        self, photo: int, standing: Standing, emission: Emission, change: Change | None, stamp: str
+    ) -> None:
+        seen = json.dumps(sorted(emission.seen)) if emission.seen else None
+        self._database.execute(
+            f"UPDATE photos SET ({_STANDING}, {_EMISSION}, change, stamp)"
+            " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            (
+                *standing,
+                *(emission.shown, emission.owner, seen, emission.xmp),
+                *(json.dumps(astuple(change)) if change else None, stamp, photo),
+            ),
+        )
+
+    def pending(self, host: str) -> dict[Path, Change]:
+        sql = "SELECT folder, name, change FROM photos WHERE pending = ? AND usable ORDER BY id"
+        return {
+            join_path(folder, name): _change(*json.loads(change))
+            for folder, name, change in self._database.execute(sql, (host,))
+        }
+
+    def _note_file(self, path: Path, stat: os.stat_result, model: str, error: str | None) -> int:
+        rows = self._database.column(
+            "INSERT INTO photos (folder, name, size, mtime, model, error, stamp)"
+            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (folder, name) DO UPDATE SET"
+            f" size = ?3, mtime = ?4, model = ?5, error = ?6, stamp = ?7, present = 1, {_REGROUP}"
+            " RETURNING id",
+            (*_split(path), stat.st_size, stat.st_mtime_ns, model, error, "" if error else None),
+        )
+        return int(rows[0])
+
+
+def join_path(folder: bytes, name: bytes) -> Path:
+    return Path(os.fsdecode(folder), os.fsdecode(name))
+
+
+def _split(path: Path) -> tuple[bytes, bytes]:
+    return os.fsencode(path.parent), os.fsencode(path.name)
+
+
+def _bounds(root: Path) -> tuple[bytes, bytes, bytes]:
+    """`root`, and the range of byte strings that start with it and a separator."""
+    prefix = os.fsencode(os.path.join(root, ""))
+    return os.fsencode(root), prefix, prefix[:-1] + bytes([prefix[-1] + 1])
+
+
+def _change(add: list[str], remove: list[str], turns: bool, orientation: int | None) -> Change:
+    return Change(tuple(add), tuple(remove), turns, _orientation(orientation))
+
+
+def _orientation(value: int | None) -> Orientation | None:
+    return Orientation(value) if value else None
+
+
+def _photo(row: Sequence[Any]) -> IndexedPhoto:
+    photo, folder, name, size, mtime, present, model, error = row[:8]
+    content, kind, width, height, embedded, upright, probability, sure, sideways = row[8:17]
+    shown, owner, seen, xmp = row[22:]
+    analysis = content and Analysis(
+        *(content, kind, width, height, Orientation(embedded), Orientation(upright)),
+        *(probability, bool(sure), sideways),
+    )
+    tags = frozenset((where, tag) for where, tag in json.loads(seen)) if seen else frozenset()
+    return IndexedPhoto(
+        *(photo, join_path(folder, name), size, mtime, bool(present), model, error),
+        analysis=analysis,
+        standing=Standing(*row[17:22]),
+        emission=Emission(_orientation(shown), owner, tags, bool(xmp)),
+    )

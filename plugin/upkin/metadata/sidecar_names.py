@@ -1,0 +1,40 @@
+"""Which sidecar belongs to a photo."""
+
+import os
+from collections import Counter
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+
+class SidecarPlace(NamedTuple):
+    read: Path | None
+    """The sidecar that counts now, if there is one."""
+    write: Path
+    """The same, unless there is none or it is an `IMG.xmp` that several files share."""
+
+
+def sidecar_names(photo_name: str) -> tuple[str, ...]:
+    """The names that a photo's sidecar may have. The first that exists wins."""
+    stem = photo_name.rpartition(".")[0] or photo_name
+    return (f"{photo_name}.xmp", f"{photo_name}.XMP", f"{stem}.xmp", f"{stem}.XMP")
+
+
+def find_sidecar(photo: Path) -> SidecarPlace:
+    candidates = [photo.with_name(name) for name in sidecar_names(photo.name)]
+    found = next((path for path in candidates if os.path.exists(path)), None)
+    if found is None or (found.stem != photo.name and _is_shared(found, photo)):
+        return SidecarPlace(found, candidates[0])
+    return SidecarPlace(found, found)
+
+
+def _is_shared(sidecar: Path, photo: Path) -> bool:
+    stems = _stems(sidecar.parent, sidecar.parent.stat().st_mtime_ns)
+    return stems[sidecar.stem.lower()] > os.path.lexists(photo)
+
+
+@lru_cache(maxsize=2)
+def _stems(folder: Path, _changed: int) -> Counter[str]:
+    """How many files, sidecars aside, have each stem."""
+    parts = (name.lower().rpartition(".") for name in os.listdir(folder))
+    return Counter(stem for stem, _, ending in parts if ending != "xmp")

@@ -1,0 +1,35 @@
+"""Which file names are photos, and the one spelling of a path that Upkin goes by."""
+
+import os
+from pathlib import Path
+
+RAW_SUFFIXES = frozenset(
+    ["3fr", "arw", "cr2", "cr3", "crw", "dcr", "dng", "erf", "fff", "iiq", "kdc", "mef", "mos", "mrw", "nef", "nrw", "orf", "pef", "raf", "raw", "rw2", "rwl", "sr2", "srf", "srw"]
+)
+PHOTO_SUFFIXES = RAW_SUFFIXES | frozenset(
+    ["jpg", "jpeg", "jpe", "jfif", "mpo", "png", "tif", "tiff", "webp", "heic", "heif", "hif", "avif", "gif", "bmp"]
+)
+
+
+def suffix(name: str) -> str:
+    """What follows the last dot, in lower case."""
+    _, dot, ending = name.rpartition(".")
+    return ending.lower() if dot else ""
+
+
+def is_photo(name: str) -> bool:
+    return suffix(name) in PHOTO_SUFFIXES
+
+
+def is_raw(name: str) -> bool:
+    return suffix(name) in RAW_SUFFIXES
+
+
+def canonical(path: Path) -> Path:
+    """Absolute, with links among the folders resolved, so that one file has one record.
+
+    A file that is itself a link keeps its own name, because its sidecar lies beside the link.
+    """
+    if os.path.isdir(path):
+        return Path(os.path.realpath(path))
+    return Path(os.path.realpath(path.parent), path.name)

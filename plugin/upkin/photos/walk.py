@@ -1,0 +1,102 @@
+"""Listing the photos and sidecars in folders. A rescan spends its time here, so paths are str."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from upkin.atomic import TEMPORARY_SUFFIX
+from upkin.photos.names import PHOTO_SUFFIXES, suffix
+
+
+class Excludes:
+    """Globs, in any letter case. One with a slash is matched against the end of the whole path."""
+
+    def __init__(self, globs: Iterable[str]) -> None:
+        patterns = [os.path.expanduser(glob).replace(os.sep, "/").rstrip("/") for glob in globs]
+        self._names = _any_of(glob for glob in patterns if "/" not in glob)
+        self._paths = _any_of(
+            glob if os.path.isabs(glob) else f"*/{glob.removeprefix('**/')}"
+            for glob in patterns
+            if "/" in glob
+        )
+
+    def match(self, folder: str, name: str) -> bool:
+        if self._names and self._names.match(name):
+            return True
+        return bool(self._paths and self._paths.match(f"{folder}/{name}".replace(os.sep, "/")))
+
+    def hide(self, root: Path, path: Path) -> bool:
+        """Whether a walk from `root` would pass over `path` or a folder on the way to it."""
+        steps = path.relative_to(root).parts
+        return any(self.match(str(root.joinpath(*steps[:i])), step) for i, step in enumerate(steps))
+
+
+@dataclass
+class Listing:
+    """What one folder holds."""
+
+    folder: str
+    photos: dict[str, os.stat_result] = field(default_factory=dict)
+    sidecars: dict[str, os.stat_result] = field(default_factory=dict)
+    subfolders: list[str] = field(default_factory=list)
+    linked_folders: list[str] = field(default_factory=list)
+    """Symbolic links to folders. A walk does not follow them, so it cannot loop or stray."""
+    leftovers: list[str] = field(default_factory=list)
+    """Upkin's temporary files."""
+    error: OSError | None = None
+
+
+def list_folder(folder: str, excludes: Excludes) -> Listing:
+    listing = Listing(folder)
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                try:
+                    _add(listing, entry, excludes)
+                except OSError:
+                    continue  # gone since it was listed, or a link that leads nowhere
+    except OSError as error:
+        return Listing(folder, error=error)
+    if not os.access(folder, os.X_OK):
+        return Listing(folder, error=PermissionError(13, os.strerror(13)))
+    return listing
+
+
+def walk(root: Path, excludes: Excludes) -> Iterator[Listing]:
+    """`root` and every folder below it, in order of name."""
+    waiting = [str(root)]
+    while waiting:
+        listing = list_folder(waiting.pop(), excludes)
+        waiting += sorted(listing.subfolders, reverse=True)
+        yield listing
+
+
+def outermost(paths: Iterable[Path]) -> list[Path]:
+    """`paths` in their order, less repeats and those that lie inside another."""
+    unique = dict.fromkeys(paths)
+    return [path for path in unique if not any(parent in unique for parent in path.parents)]
+
+
+def _add(listing: Listing, entry: os.DirEntry[str], excludes: Excludes) -> None:
+    name = entry.name
+    ending = suffix(name)
+    if entry.is_dir():
+        if not excludes.match(listing.folder, name):
+            (listing.linked_folders if entry.is_symlink() else listing.subfolders).append(
+                entry.path
+            )
+    elif ending in PHOTO_SUFFIXES:
+        if entry.is_file() and not excludes.match(listing.folder, name):
+            listing.photos[name] = entry.stat()
+    elif ending == "xmp":
+        listing.sidecars[name] = entry.stat()
+    elif name.endswith(TEMPORARY_SUFFIX):
+        listing.leftovers.append(entry.path)
+
+
+def _any_of(globs: Iterable[str]) -> re.Pattern[str] | None:
+    pattern = "|".join(map(fnmatch.translate, globs))
+    return re.compile(pattern, re.IGNORECASE) if pattern else None
