@@ -22,9 +22,10 @@ RIHOG_SIZE = RINGS * BINS
 _LAYOUT_SIDE = 8
 EMBEDDING_START = RIHOG_SIZE + _LAYOUT_SIDE**2
 
+_TOKEN_SHARES = (0.75, 0.25)  # Of a cosine: the class token's, and the mean patch token's.
 _SAME_RIHOG = 0.99
 _SAME_LAYOUT = 0.98
-_GREY_NOISE = 1.5
+_GREY_NOISE = 1.0
 
 Rows = NDArray[np.intp]
 
@@ -35,10 +36,14 @@ class Descriptors:
 
     rihog: NDArray[np.uint8]
     """(n, 80). A row is zero for a picture of one tone."""
+    rihog_scale: NDArray[np.float32]
+    """(n,): what gives each Ri-HOG unit length. Working it out would double a search's time."""
+    layout: NDArray[np.uint8]
+    """(n, 64)."""
     embedding: NDArray[np.int8]
     """(n, width). A row is zero for a photo without one, and the width is 0 if none has one."""
-    signs: NDArray[np.uint8]
-    """(n, width / 8): the signs of the embedding as bits, for a quick first pass."""
+    signs: NDArray[np.uint64]
+    """(n, width / 64): the signs of the embedding as bits, for a quick first pass."""
     model: NDArray[np.uint32]
     """(n,). Only embeddings with one number here may be compared; 0 means no embedding."""
 
@@ -57,7 +62,8 @@ def describe(upright_pixels: NDArray[np.uint8], embedding: NDArray[np.float32] |
     layout = cv2.resize(patch, (_LAYOUT_SIDE, _LAYOUT_SIDE), interpolation=cv2.INTER_AREA)
     parts = [quantise(rihog(patch), np.uint8), np.rint(layout).astype(np.uint8)]
     if embedding is not None:
-        parts.append(quantise(unit(embedding.reshape(2, -1)).ravel(), np.int8))
+        tokens = unit(embedding.reshape(2, -1)) * np.sqrt(_TOKEN_SHARES)[:, None]
+        parts.append(quantise(tokens.ravel(), np.int8))
     return b"".join(part.tobytes() for part in parts)
 
 
@@ -68,10 +74,14 @@ def unpack(stored: Sequence[bytes], models: Sequence[int] | int = 1) -> Descript
     padded = b"".join(descriptor.ljust(size, b"\0") for descriptor in stored)
     table = np.frombuffer(padded, np.uint8).reshape(-1, size)
     embedding = table[:, EMBEDDING_START:].view(np.int8)
+    signs = np.packbits(embedding > 0, axis=1)
+    histograms = table[:, :RIHOG_SIZE].astype(np.float32)
     return Descriptors(
         rihog=table[:, :RIHOG_SIZE],
+        rihog_scale=1 / np.sqrt(np.maximum(np.vecdot(histograms, histograms), 1)),
+        layout=table[:, RIHOG_SIZE:EMBEDDING_START],
         embedding=embedding,
-        signs=np.packbits(embedding > 0, axis=1),
+        signs=np.pad(signs, ((0, 0), (0, -signs.shape[1] % 8))).view(np.uint64),
         model=np.where(sizes > EMBEDDING_START, models, 0).astype(np.uint32),
     )
 
@@ -81,17 +91,23 @@ def same_picture(a: bytes, b: bytes) -> bool:
 
     Embeddings play no part, so the two may come from different engines or models.
     """
-    first, second = unit(unpack([a[:EMBEDDING_START], b[:EMBEDDING_START]]).rihog)
-    if not (first.any() and second.any()):
-        return a[:EMBEDDING_START] == b[:EMBEDDING_START]
-    if max(first @ second, mirrored(first) @ second) < _SAME_RIHOG:
-        return False
-    # Even textures all have much the same Ri-HOG; where their light and dark lie tells them apart.
-    target = _layout(b).ravel()
-    views = np.array([orientation.apply(_layout(a)).ravel() for orientation in Orientation])
-    if np.sqrt(np.square(views - target).mean(axis=1).min()) <= _GREY_NOISE:
+    if a[:EMBEDDING_START] == b[:EMBEDDING_START]:
         return True
-    return bool((unit(views - views.mean()) @ unit(target - target.mean())).max() >= _SAME_LAYOUT)
+    return bool(twins_of(unpack([a]), unpack([b]))[0])
+
+
+def twins_of(one: Descriptors, others: Descriptors) -> NDArray[np.bool_]:
+    """Which of `others` show the whole picture of `one`. Blank frames are nobody's twins."""
+    histograms, own = unit(others.rihog), unit(one.rihog[0])
+    close = np.maximum(histograms @ own, histograms @ mirrored(own)) >= _SAME_RIHOG
+    # Even textures all have much the same Ri-HOG; where their light and dark lie tells them apart.
+    layout = one.layout.reshape(_LAYOUT_SIDE, _LAYOUT_SIDE)
+    views = np.array([orientation.apply(layout).ravel() for orientation in Orientation], np.float32)
+    targets = others.layout[close].astype(np.float32)
+    errors = np.square(targets[:, None] - views).mean(axis=2)
+    correlations = unit(targets - targets.mean(axis=1)[:, None]) @ unit(views - views.mean()).T
+    close[close] = ((errors <= _GREY_NOISE**2) | (correlations >= _SAME_LAYOUT)).any(axis=1)
+    return close
 
 
 def unit(rows: NDArray[Any]) -> NDArray[np.float32]:
@@ -106,8 +122,3 @@ def quantise(vectors: NDArray[Any], dtype: type[np.uint8] | type[np.int8]) -> ND
     """Vectors, along the last axis, each stretched to fill the range of a one-byte type."""
     peaks = np.maximum(np.abs(vectors).max(axis=-1, keepdims=True), 1e-12)
     return np.rint(vectors * (np.iinfo(dtype).max / peaks)).astype(dtype)
-
-
-def _layout(descriptor: bytes) -> NDArray[np.float32]:
-    levels = np.frombuffer(descriptor[RIHOG_SIZE:EMBEDDING_START], np.uint8)
-    return levels.reshape(_LAYOUT_SIDE, _LAYOUT_SIDE).astype(np.float32)
