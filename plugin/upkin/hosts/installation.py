@@ -1,0 +1,70 @@
+"""The record of what `upkin install` did for one host, which is all that uninstalling needs."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from upkin.atomic import write_atomically
+from upkin.errors import UpkinError
+from upkin.locations import private_folder, state_folder
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One key in a host's settings file. A value of None means that the key is not there."""
+
+    path: Path
+    key: str
+    value: str | None
+    before: str | None = None
+
+
+@dataclass(frozen=True)
+class Installation:
+    host: str
+    config: Path
+    """The host's configuration folder."""
+    folders: tuple[Path, ...] = ()
+    """The photo folders that were set up for it, as canonical paths."""
+    command: tuple[str, ...] = ()
+    """What the host runs in place of `upkin`."""
+    files: tuple[Path, ...] = ()
+    """Files that are wholly ours."""
+    edits: tuple[Edit, ...] = ()
+    created: tuple[Path, ...] = ()
+    """Settings files and folders that were not there before."""
+
+    def covers(self, folder: str) -> bool:
+        inside = os.path.join(folder, "")
+        return any(inside.startswith(os.path.join(root, "")) for root in self.folders)
+
+    def save(self) -> None:
+        private_folder("hosts")
+        data = json.dumps(asdict(self), default=str, indent=2).encode()
+        write_atomically(record_file(self.host), data, mode=0o600)
+
+
+def record_file(host: str) -> Path:
+    return state_folder() / "hosts" / f"{host}.json"
+
+
+def load_installation(host: str) -> Installation | None:
+    path = record_file(host)
+    try:
+        data = json.loads(path.read_bytes())
+        return Installation(
+            host=host,
+            config=Path(data["config"]),
+            folders=tuple(map(Path, data["folders"])),
+            command=tuple(data["command"]),
+            files=tuple(map(Path, data["files"])),
+            edits=tuple(Edit(**edit | {"path": Path(edit["path"])}) for edit in data["edits"]),
+            created=tuple(map(Path, data["created"])),
+        )
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError) as error:
+        raise UpkinError(
+            f"{path} is damaged. Delete it and run `upkin install {host}` again."
+        ) from error
