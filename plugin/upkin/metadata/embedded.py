@@ -1,0 +1,145 @@
+"""What exiv2, the library of all three hosts, sees in a photo and in a sidecar.
+
+Once a photo has a sidecar, digiKam and Geeqie ignore the XMP inside it, and digiKam also its IPTC
+and its EXIF caption, author and copyright. A new sidecar therefore starts with all of those.
+"""
+
+import contextlib
+import mmap
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import exiv2
+
+from upkin.metadata.keywords import SUBJECT
+from upkin.metadata.packet import Packet
+
+exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+
+# Development settings, which a host would apply to an export a second time; the layout and edit
+# history of the file itself; and the digests by which Geeqie would let EXIF overrule a turn.
+_LEFT_BEHIND = re.compile(
+    r"Xmp\.(darktable|crs|crss|upkin|xmpMM|xmpNote|G?Container|GAudio|GCamera|GDepth|GImage|hdrgm)\."
+    r"|Xmp\.\w+\.(Thumbnails|DocumentAncestors|NativeDigest)\b"
+)
+_HIDDEN_EXIF = (
+    "Exif.Image.ImageDescription",
+    "Exif.Image.Artist",
+    "Exif.Image.Copyright",
+    "Exif.Photo.UserComment",
+)
+_CAMERA_FILLER = re.compile(r"(charset=\w+)?[\s\0]*(\w+ DIGITAL CAMERA|SONY DSC)?[\s\0]*")
+_KEYWORDS = "Iptc.Application2.Keywords"
+# The last letter of the ISO 2022 escape by which IPTC names a character set.
+_ISO_8859 = dict(zip("BCDLGFHMVb", (2, 3, 4, 5, 6, 7, 8, 9, 10, 15), strict=True))
+_LARGEST_READ = 64_000_000
+
+
+def check_readable(data: bytes) -> None:
+    """Raise ValueError unless the hosts can parse this packet."""
+    try:
+        exiv2.ImageFactory.create(exiv2.ImageType.xmp).setXmpPacket(data.rstrip(b"\0").decode())
+    except exiv2.Exiv2Error as error:
+        raise ValueError("it is not valid XMP") from error
+
+
+def embedded_packet(photo: Path) -> Packet:
+    """All that a sidecar would hide of this photo. Raises OSError or ValueError."""
+    carried, keywords = exiv2.XmpData(), []
+    if image := _read_metadata(photo):
+        exif = image.exifData()
+        iptc = list(_iptc_texts(image.iptcData()))
+        # A datum points into its image, which must therefore outlive it.
+        for source in (image, _as_xmp(iptc, []), _as_xmp([], _exif_texts(exif))):
+            taken = {_property(datum.key()) for datum in carried}
+            if "Exif.Image.Orientation" in exif:
+                taken.add("Xmp.tiff.Orientation")
+            for datum in source.xmpData():
+                if _property(datum.key()) not in taken and not _LEFT_BEHIND.match(datum.key()):
+                    carried.add(exiv2.XmpKey(datum.key()), datum.value())
+        keywords = [text for key, text in iptc if key == _KEYWORDS] + _windows_keywords(exif)
+    packet = _serialised(carried)
+    known = packet.items(SUBJECT)
+    if missing := [each for each in dict.fromkeys(keywords) if each and each not in known]:
+        packet.append(SUBJECT, missing)
+    return packet
+
+
+def _read_metadata(photo: Path) -> exiv2.Image | None:
+    # exiv2 gets the bytes and not the name, since it cannot take one that is not UTF-8.
+    if not photo.is_file():
+        return None
+    with open(photo, "rb") as file:
+        large = photo.stat().st_size > _LARGEST_READ
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
+    image = None
+    # What exiv2 cannot read here the hosts cannot show, so a sidecar does not hide it.
+    with contextlib.suppress(exiv2.Exiv2Error, RuntimeError):
+        image = exiv2.ImageFactory.open(data)
+        image.readMetadata()
+    return image
+
+
+def _iptc_texts(iptc: exiv2.IptcData) -> Iterator[tuple[str, str]]:
+    escape = "Iptc.Envelope.CharacterSet"
+    named = re.search("\x1b[-./](.)", iptc[escape].toString()) if escape in iptc else None
+    legacy = f"iso8859-{_ISO_8859[named[1]]}" if named and named[1] in _ISO_8859 else "cp1252"
+    for datum in iptc:
+        if datum.recordName() == "Application2" and datum.typeId() == exiv2.TypeId.string:
+            yield datum.key(), _decoded(datum.toString(), legacy)
+
+
+def _exif_texts(exif: exiv2.ExifData) -> list[tuple[str, str]]:
+    texts = [(key, _decoded(exif[key].toString())) for key in _HIDDEN_EXIF if key in exif]
+    return [(key, text) for key, text in texts if not _CAMERA_FILLER.fullmatch(text)]
+
+
+def _windows_keywords(exif: exiv2.ExifData) -> list[str]:
+    key = "Exif.Image.XPKeywords"
+    if key not in exif:
+        return []
+    data = bytearray(exif[key].size())
+    exif[key].value().copy(data, exiv2.ByteOrder.littleEndian)
+    return [_printable(each) for each in data.decode("utf-16-le", "replace").split(";")]
+
+
+def _decoded(text: str, legacy: str = "cp1252") -> str:
+    """Many programs write UTF-8 without saying so, and other text is hardly ever valid UTF-8."""
+    data = text.encode(errors="surrogateescape")
+    try:
+        return _printable(data.decode())
+    except UnicodeDecodeError:
+        return _printable(data.decode(legacy, "replace"))
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "", text).strip()
+
+
+def _as_xmp(iptc: list[tuple[str, str]], exif: list[tuple[str, str]]) -> exiv2.Image:
+    """exiv2 offers its conversion to Python only as a side effect of writing a sidecar."""
+    sidecar = exiv2.ImageFactory.create(exiv2.ImageType.xmp)
+    for key, text in iptc:
+        sidecar.iptcData().add(exiv2.IptcKey(key), exiv2.StringValue(text))
+    for key, text in exif:
+        sidecar.exifData()[key] = text
+    sidecar.writeMetadata()
+    return sidecar
+
+
+def _property(key: str) -> str:
+    return re.split(r"[\[/]", key, maxsplit=1)[0]
+
+
+def _serialised(xmp: exiv2.XmpData) -> Packet:
+    if xmp.empty():
+        xmp["Xmp.tiff.Orientation"] = "1"  # exiv2 writes no packet around nothing
+        packet = _serialised(xmp)
+        packet.remove("tiff:Orientation")
+        return packet
+    flags = exiv2.XmpParser.XmpFormatFlags.omitPacketWrapper
+    failed, text = exiv2.XmpParser.encode(xmp, flags)
+    if failed:
+        raise ValueError("exiv2 cannot copy the photo's own XMP, which a sidecar would hide")
+    return Packet(b'<?xml version="1.0" encoding="UTF-8"?>\n' + text.encode(errors="replace"))

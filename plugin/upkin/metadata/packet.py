@@ -1,0 +1,125 @@
+"""An XMP packet that is edited in place, so that every byte outside an edit stays as it was.
+
+exiv2 can only write a packet anew from its own data model, which renames prefixes, rewrites
+language tags and drops what the model has no place for. Other programs' fields deserve better.
+"""
+
+import re
+from collections.abc import Iterable
+
+from upkin.metadata.rdf import NAMESPACES, Node, parse
+
+_ARRAYS = ("rdf:Bag", "rdf:Seq", "rdf:Alt")
+
+
+class Packet:
+    """Properties go by names such as `dc:subject`. Raises ValueError for what is not XMP."""
+
+    def __init__(self, data: bytes) -> None:
+        self._load(data)
+
+    def text(self, name: str) -> str | None:
+        return self.properties[name].text if name in self.properties else None
+
+    def entries(self, name: str) -> list[Node]:
+        """An array's entries. A plain value where an array belongs counts as its only entry."""
+        if array := self._array(name):
+            return array.find("rdf:li")
+        return [self.properties[name]] if (self.text(name) or "").strip() else []
+
+    def items(self, name: str) -> list[str]:
+        return [entry.text for entry in self.entries(name)]
+
+    def set_text(self, name: str, value: str | None) -> None:
+        node = self.properties.get(name)
+        if value is None:
+            self.remove(name)
+        elif node and not node.children and node.inside[1] < node.span[1]:
+            self._splice(node.inside, _escaped(value))
+        else:
+            self.remove(name)
+            self.add({name: value})
+
+    def add(self, values: dict[str, str | list[str]], array: str = "Bag") -> None:
+        """Add new properties of one namespace, in a description of their own."""
+        rdf = self._rdf.spelling.removesuffix("RDF")
+        prefix = next(iter(values)).partition(":")[0]
+        about = next((n.text for d in self._descriptions for n in d.find("rdf:about")), "")
+        xml = f'\n  <{rdf}Description {rdf}about="{_escaped(about)}"'
+        xml += f' xmlns:{prefix}="{NAMESPACES[prefix]}">'
+        for name, value in values.items():
+            if isinstance(value, str):
+                xml += f"\n   <{name}>{_escaped(value)}</{name}>"
+            else:
+                xml += f"\n   <{name}>\n    <{rdf}{array}>{_listed(value, rdf)}"
+                xml += f"\n    </{rdf}{array}>\n   </{name}>"
+        self._insert(self._rdf, f"{xml}\n  </{rdf}Description>")
+
+    def append(self, name: str, items: list[str], array: str = "Bag") -> None:
+        if node := self._array(name):
+            self._insert(node, _listed(items, node.spelling[: -len("Bag")]))
+        else:
+            items = self.items(name) + items
+            self.remove(name)
+            self.add({name: items}, array)
+
+    def discard(self, name: str, positions: Iterable[int]) -> None:
+        entries = self.entries(name)
+        self._cut([entries[position] for position in positions])
+
+    def remove(self, *names: str) -> None:
+        doomed = []
+        for description in self._descriptions:
+            if found := description.find(*names):
+                emptied = len(found) == len(_properties_of(description))
+                doomed += [description] if emptied else found
+        self._cut(doomed)
+
+    def remove_namespace(self, prefix: str) -> None:
+        self.remove(*(name for name in self.properties if name.startswith(f"{prefix}:")))
+        uri = re.escape(NAMESPACES[prefix])
+        declaration = re.compile(rf"""\s++xmlns:{prefix}=["']{uri}["']""".encode())
+        if NAMESPACES[prefix].encode() in self.data:
+            self._load(declaration.sub(b"", self.data))
+
+    def _array(self, name: str) -> Node | None:
+        arrays = self.properties[name].find(*_ARRAYS) if name in self.properties else []
+        return arrays[0] if arrays else None
+
+    def _insert(self, parent: Node, xml: str) -> None:
+        start, end = parent.inside
+        if end == parent.span[1]:
+            self._splice((end - len("/>"), end), f">{xml}</{parent.spelling}>")
+        else:
+            last = start + len(self.data[start:end].rstrip())
+            self._splice((last, last), xml)
+
+    def _cut(self, nodes: list[Node]) -> None:
+        """Take nodes out with the white space before them, which is the reverse of `_insert`."""
+        kept, position = [], 0
+        for start, end in sorted(node.span for node in nodes):
+            kept.append(self.data[position:start].rstrip())
+            position = end
+        if kept:
+            self._load(b"".join(kept) + self.data[position:])
+
+    def _splice(self, span: tuple[int, int], xml: str) -> None:
+        self._load(self.data[: span[0]] + xml.encode() + self.data[span[1] :])
+
+    def _load(self, data: bytes) -> None:
+        self.data = data
+        self._rdf = parse(data)
+        self._descriptions = self._rdf.find("rdf:Description")
+        self.properties = {n.name: n for d in self._descriptions for n in _properties_of(d)}
+
+
+def _properties_of(description: Node) -> list[Node]:
+    return [child for child in description.children if not child.name.startswith("rdf:")]
+
+
+def _listed(items: list[str], rdf: str) -> str:
+    return "".join(f"\n     <{rdf}li>{_escaped(item)}</{rdf}li>" for item in items)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"""[&<>"'\t\n\r]""", lambda match: f"&#{ord(match[0])};", text)
