@@ -11,10 +11,7 @@ from upkin.library.vectors import FILLED, Vectors
 from upkin.similarity.version import DESCRIPTOR_VERSION
 
 if TYPE_CHECKING:  # numpy is loaded only when there is something to do.
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from upkin.similarity.descriptor import Descriptors
+    from upkin.similarity.descriptor import Descriptors, Mask
 
 
 def refresh_search(index: Index) -> None:
@@ -22,7 +19,7 @@ def refresh_search(index: Index) -> None:
     _vectors(index).refresh()
 
 
-def searchable(index: Index) -> tuple[Descriptors, NDArray[np.bool_]]:
+def searchable(index: Index) -> tuple[Descriptors, Mask]:
     """The descriptors, with a photo's id as its row, and which rows are photos that are there."""
     import numpy as np
 

@@ -2,6 +2,7 @@
 
     80 bytes   Ri-HOG
     64 bytes   the layout: the picture as 8 × 8 grey levels
+    384 bytes  landmarks, which screen pairs for links and play no part in searching
     the rest   the embedding, signed; absent where the engine has no backbone
 
 Ri-HOG and the embedding are compared by cosine, so each is stretched to fill its bytes and no
@@ -17,17 +18,23 @@ from numpy.typing import NDArray
 
 from upkin.features.rihog import BINS, RINGS, grey_patch, mirrored, rihog
 from upkin.metadata.orientation import Orientation
+from upkin.similarity.landmarks import LANDMARKS_SIZE, find_landmarks
 
 RIHOG_SIZE = RINGS * BINS
 _LAYOUT_SIDE = 8
-EMBEDDING_START = RIHOG_SIZE + _LAYOUT_SIDE**2
+_LANDMARKS_START = RIHOG_SIZE + _LAYOUT_SIDE**2
+EMBEDDING_START = _LANDMARKS_START + LANDMARKS_SIZE
 
 _TOKEN_SHARES = (0.75, 0.25)  # Of a cosine: the class token's, and the mean patch token's.
-_SAME_RIHOG = 0.99
-_SAME_LAYOUT = 0.98
-_GREY_NOISE = 1.0
+TWIN_RIHOG = 0.99
+"""Turned, mirrored, halved and heavily compressed copies of training photos all passed 0.994."""
+_TWIN_LAYOUT = 0.98
+_GREY_NOISE = 1.0  # Layouts this close in grey levels agree, even if too even to correlate.
+_CELLS = np.arange(_LAYOUT_SIDE**2).reshape(_LAYOUT_SIDE, _LAYOUT_SIDE)
+_VIEWS = np.array([orientation.apply(_CELLS).ravel() for orientation in Orientation])
 
 Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -60,11 +67,19 @@ def describe(upright_pixels: NDArray[np.uint8], embedding: NDArray[np.float32] |
 
     patch = grey_patch(upright_pixels)
     layout = cv2.resize(patch, (_LAYOUT_SIDE, _LAYOUT_SIDE), interpolation=cv2.INTER_AREA)
-    parts = [quantise(rihog(patch), np.uint8), np.rint(layout).astype(np.uint8)]
+    parts = [
+        quantise(rihog(patch), np.uint8).tobytes(),
+        np.rint(layout).astype(np.uint8).tobytes(),
+        find_landmarks(upright_pixels),
+    ]
     if embedding is not None:
         tokens = unit(embedding.reshape(2, -1)) * np.sqrt(_TOKEN_SHARES)[:, None]
-        parts.append(quantise(tokens.ravel(), np.int8))
-    return b"".join(part.tobytes() for part in parts)
+        parts.append(quantise(tokens.ravel(), np.int8).tobytes())
+    return b"".join(parts)
+
+
+def landmarks_of(descriptor: bytes) -> bytes:
+    return descriptor[_LANDMARKS_START:EMBEDDING_START]
 
 
 def unpack(stored: Sequence[bytes], models: Sequence[int] | int = 1) -> Descriptors:
@@ -77,36 +92,28 @@ def unpack(stored: Sequence[bytes], models: Sequence[int] | int = 1) -> Descript
     signs = np.packbits(embedding > 0, axis=1)
     histograms = table[:, :RIHOG_SIZE].astype(np.float32)
     return Descriptors(
-        rihog=table[:, :RIHOG_SIZE],
+        rihog=table[:, :RIHOG_SIZE].copy(),
         rihog_scale=1 / np.sqrt(np.maximum(np.vecdot(histograms, histograms), 1)),
-        layout=table[:, RIHOG_SIZE:EMBEDDING_START],
+        layout=table[:, RIHOG_SIZE:_LANDMARKS_START],
         embedding=embedding,
         signs=np.pad(signs, ((0, 0), (0, -signs.shape[1] % 8))).view(np.uint64),
         model=np.where(sizes > EMBEDDING_START, models, 0).astype(np.uint32),
     )
 
 
-def same_picture(a: bytes, b: bytes) -> bool:
-    """Whether two descriptors show one picture, perhaps turned, mirrored or saved again.
+def are_twins(a: Descriptors, b: Descriptors) -> Mask:
+    """Row by row, whether both show one whole picture. `a` may be one row for all of `b`.
 
-    Embeddings play no part, so the two may come from different engines or models.
+    Blank frames are nobody's twins. Two frames of a burst may well be twins.
     """
-    if a[:EMBEDDING_START] == b[:EMBEDDING_START]:
-        return True
-    return bool(twins_of(unpack([a]), unpack([b]))[0])
-
-
-def twins_of(one: Descriptors, others: Descriptors) -> NDArray[np.bool_]:
-    """Which of `others` show the whole picture of `one`. Blank frames are nobody's twins."""
-    histograms, own = unit(others.rihog), unit(one.rihog[0])
-    close = np.maximum(histograms @ own, histograms @ mirrored(own)) >= _SAME_RIHOG
+    own, other = unit(a.rihog), unit(b.rihog)
+    close = np.maximum(np.vecdot(own, other), np.vecdot(mirrored(own), other)) >= TWIN_RIHOG
     # Even textures all have much the same Ri-HOG; where their light and dark lie tells them apart.
-    layout = one.layout.reshape(_LAYOUT_SIDE, _LAYOUT_SIDE)
-    views = np.array([orientation.apply(layout).ravel() for orientation in Orientation], np.float32)
-    targets = others.layout[close].astype(np.float32)
-    errors = np.square(targets[:, None] - views).mean(axis=2)
-    correlations = unit(targets - targets.mean(axis=1)[:, None]) @ unit(views - views.mean()).T
-    close[close] = ((errors <= _GREY_NOISE**2) | (correlations >= _SAME_LAYOUT)).any(axis=1)
+    views = np.broadcast_to(a.layout, b.layout.shape)[close][:, _VIEWS].astype(np.float32)
+    targets = b.layout[close, None].astype(np.float32)
+    errors = np.square(views - targets).mean(axis=2)
+    correlations = np.vecdot(*(unit(x - x.mean(axis=2, keepdims=True)) for x in (views, targets)))
+    close[close] = ((errors <= _GREY_NOISE**2) | (correlations >= _TWIN_LAYOUT)).any(axis=1)
     return close
 
 

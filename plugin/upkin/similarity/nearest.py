@@ -20,7 +20,8 @@ _CELL = 512  # The mean number of members in a cell.
 _LARGEST_CELL = 8 * _CELL
 _SAMPLES_PER_CELL = 24
 _ROUNDS = 4
-_BLOCK = 256  # Blocks of this many rows, and their products, stay in the processor's cache.
+_BLOCK = 256
+_CACHED_VALUES = 200_000  # As float32, these stay in the processor's cache.
 
 Hits = NDArray[np.int64]
 """A score's float32 bits above a row's inverted bits, so that one integer sort ranks by score and
@@ -67,7 +68,7 @@ def nearest(queries: Selection, members: Selection, count: int, probes: int = 4)
         return _compare_all(queries, members, count)
     centres = _k_means(members, len(members) // _CELL)
     visits = rows_of(nearest(queries, centres, probes))
-    homes = visits[:, -1:] if queries is members else rows_of(nearest(members, centres, 1))
+    homes = _homes(members, centres, queries, visits)
     found = np.full((len(queries), count), _NO_HIT)
     for inside, visitors in zip(_by_cell(homes, centres), _by_cell(visits, centres), strict=True):
         if len(inside) > 0.9 * len(members):
@@ -81,7 +82,8 @@ def nearest(queries: Selection, members: Selection, count: int, probes: int = 4)
 def _compare_all(queries: Selection, members: Selection, count: int) -> Hits:
     found = np.full((len(queries), count), _NO_HIT)
     # Long spans spare many queries the merging; short ones spare a few the trips to memory.
-    for span, vectors in members.blocks(_LARGEST_CELL if len(queries) > _BLOCK else _BLOCK):
+    short = max(_BLOCK, _CACHED_VALUES // members.table.shape[1])
+    for span, vectors in members.blocks(_LARGEST_CELL if len(queries) > _BLOCK else short):
         scale = 1 / np.sqrt(np.maximum(np.vecdot(vectors, vectors), 1))
         for part, block in queries.blocks():
             scores = block @ vectors.T
@@ -121,6 +123,16 @@ def _k_means(members: Selection, cells: int) -> Selection:
                 total = unit(sample.table[sample.rows[inside]]).sum(axis=0)
                 centres.table[cell] = quantise(total, centres.table.dtype.type)
     return centres
+
+
+def _homes(members: Selection, centres: Selection, queries: Selection, visits: Rows) -> Rows:
+    """Each member's nearest centre, (members, 1). Those that are queries too know it already."""
+    homes = np.full((len(members.table), 1), -1)
+    if queries.table is members.table:
+        homes[queries.rows] = visits[:, -1:]
+    homeless = members[np.flatnonzero(homes[members.rows] < 0)]
+    homes[homeless.rows] = rows_of(nearest(homeless, centres, 1))
+    return homes[members.rows]
 
 
 def _by_cell(cells: Rows, centres: Selection) -> list[Rows]:

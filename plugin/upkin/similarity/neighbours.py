@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from upkin.features.rihog import mirrored
-from upkin.similarity.descriptor import Descriptors, Rows
-from upkin.similarity.nearest import Hits, Selection, nearest, rows_of
+from upkin.similarity.descriptor import TWIN_RIHOG, Descriptors, Mask, Rows, are_twins
+from upkin.similarity.nearest import EXACT_LIMIT, Hits, Selection, nearest, rows_of
+from upkin.similarity.ranking import SHORTLIST, shortlist
 
 _BLOCK = 128
+_FEW_QUERIES = 8
+_EQUALS_KEPT = 3
 _EMBEDDING_PROBES = 5
 _RIHOG_PROBES = 2  # Ri-HOG tells a copy only when it is very close, and so in a very near cell.
 
@@ -25,7 +28,9 @@ class Pairs:
     """The cosine of the embeddings; NaN unless both photos have one from the same model."""
     rihog: NDArray[np.float32]
     """The cosine of the Ri-HOGs, with one of them mirrored if that is higher."""
-    mirrored: NDArray[np.bool_]
+    mirrored: Mask
+    twins: Mask
+    """Whether Ri-HOG and layout agree that the two show one whole picture."""
 
     def __len__(self) -> int:
         return len(self.first)
@@ -35,28 +40,48 @@ def nearest_pairs(
     descriptors: Descriptors,
     queries: Rows,
     count: int = 6,
-    among: NDArray[np.bool_] | None = None,
+    among: Mask | None = None,
 ) -> Pairs:
     """Each query row paired with its `count` nearest by embedding and as many by Ri-HOG.
 
-    Rows where `among` is false take no part. Of equal vectors the lowest rows win, so any number
-    of exact copies hang together through their first few.
+    Rows where `among` is false take no part. Of equal descriptors only the lowest few rows can be
+    found, so any number of exact copies hang together through those and crowd out nothing else.
     """
     among = np.ones(len(descriptors), bool) if among is None else among
     queries = np.unique(queries[among[queries]])
+    among = _without_surplus_equals(descriptors, among)
     keys = [_by_rihog(descriptors, queries, np.flatnonzero(among), count)]
     models = descriptors.model[queries]
     for model in np.unique(models[models > 0]):
-        members = np.flatnonzero(among & (descriptors.model == model))
-        keys.append(_by_embedding(descriptors, queries[models == model], members, count))
+        peers = among & (descriptors.model == model)
+        keys.append(_by_embedding(descriptors, queries[models == model], peers, count))
     ordered = np.sort(np.concatenate(keys))
     first, second = np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], len(descriptors))
-    return _measure(descriptors, first, second)
+    return measure(descriptors, first, second)
 
 
-def _by_embedding(descriptors: Descriptors, queries: Rows, members: Rows, count: int) -> Rows:
+def _without_surplus_equals(descriptors: Descriptors, among: Mask) -> Mask:
+    hashes = descriptors.model.astype(np.uint64)
+    for words in (descriptors.rihog.view(np.uint64), descriptors.signs):
+        hashes += words @ (np.random.default_rng(0).bit_generator.random_raw(words.shape[1]) | 1)
+    rows = np.flatnonzero(among)
+    rows = rows[np.argsort(hashes[rows], kind="stable")]
+    later, earlier = rows[_EQUALS_KEPT:], rows[:-_EQUALS_KEPT]
+    kept = among.copy()
+    kept[later[hashes[later] == hashes[earlier]]] = False
+    return kept
+
+
+def _by_embedding(descriptors: Descriptors, queries: Rows, peers: Mask, count: int) -> Rows:
+    members = np.flatnonzero(peers)
+    if len(queries) <= _FEW_QUERIES and len(members) > EXACT_LIMIT:
+        # A photo that arrives alone should not cost a pass over every embedding.
+        lists = [
+            shortlist(descriptors[row], descriptors, peers, SHORTLIST) for row in queries[:, None]
+        ]
+        members = np.unique(np.concatenate(lists))
     pool = Selection(descriptors.embedding, members)
-    asking = pool if len(queries) == len(members) else Selection(descriptors.embedding, queries)
+    asking = Selection(descriptors.embedding, queries)
     hits = nearest(asking, pool, count + 1, _EMBEDDING_PROBES)
     return _keys(queries, hits, count, len(descriptors))
 
@@ -78,7 +103,8 @@ def _keys(queries: Rows, hits: Hits, count: int, size: int) -> Rows:
     return (np.minimum(own, others) * size + np.maximum(own, others))[hits >> 32 > 0]
 
 
-def _measure(descriptors: Descriptors, first: Rows, second: Rows) -> Pairs:
+def measure(descriptors: Descriptors, first: Rows, second: Rows) -> Pairs:
+    """How alike these pairs of rows are."""
     embedding, plain, mirror = np.empty((3, len(first)), np.float32)
     for start in range(0, len(first), _BLOCK):
         part = slice(start, start + _BLOCK)
@@ -88,7 +114,12 @@ def _measure(descriptors: Descriptors, first: Rows, second: Rows) -> Pairs:
         mirror[part] = _cosines(mirrored(descriptors.rihog[a]), descriptors.rihog[b])
     models = descriptors.model[first]
     embedding[(models == 0) | (models != descriptors.model[second])] = np.nan
-    return Pairs(first, second, embedding, np.maximum(plain, mirror), mirror > plain)
+    rihog = np.maximum(plain, mirror)
+    twins = np.zeros(len(first), bool)
+    close = np.flatnonzero(rihog >= TWIN_RIHOG)
+    for some in np.split(close, range(_BLOCK, len(close), _BLOCK)):
+        twins[some] = are_twins(descriptors[first[some]], descriptors[second[some]])
+    return Pairs(first, second, embedding, rihog, mirror > plain, twins)
 
 
 def _cosines(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.float32]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from upkin.features.rihog import mirrored
-from upkin.similarity.descriptor import Descriptors, Rows, twins_of, unit
+from upkin.similarity.descriptor import Descriptors, Mask, Rows, are_twins, unit
 
 SHORTLIST = 2048
 """The embeddings that are compared in full, after a first pass over their signs."""
@@ -19,7 +19,6 @@ _EXPANSION_NEIGHBOURS = 10
 _EXPANSION_FADE = 0.05
 _BLOCK = 2048
 
-Mask = NDArray[np.bool_]
 Scores = NDArray[np.float32]
 
 
@@ -60,7 +59,7 @@ def rank(query: Descriptors, library: Descriptors, among: Mask, count: int) -> R
         scores = (1 - _RIHOG_WEIGHT) * meanings + _RIHOG_WEIGHT * shapes[rows]
     else:
         scores = shapes[rows]
-    twins = twins_of(query, library[rows])
+    twins = are_twins(query, library[rows])
     scores[twins] = shapes[rows[twins]]
     order = np.lexsort((rows, -scores, ~twins))[:count]
     return Ranking(rows[order], descending(scores[order]))
