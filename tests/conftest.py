@@ -19,7 +19,9 @@ def shared():
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """Every test has its own index, journal and settings."""
+    """Every test has its own index, journal and settings, and meets no gallery of the user's."""
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("UPKIN_HOME", str(folder))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
     return folder

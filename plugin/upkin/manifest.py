@@ -63,6 +63,15 @@ class Tags:
     def for_turn(self, degrees: int) -> str:
         return {90: self.right, 180: self.upside_down, 270: self.left}[degrees]
 
+    def kind(self, tag: str) -> str | None:
+        """What a tag is about: `turn`, `copy` or `scene`."""
+        if tag in (self.right, self.left, self.upside_down, self.check):
+            return "turn"
+        for kind, name in (("copy", self.copies), ("scene", self.scene)):
+            if re.fullmatch(r"\d+".join(map(re.escape, name.split("{id}"))), tag):
+                return kind
+        return None
+
     def for_group(self, kind: str, group: int) -> str:
         return (self.copies if kind == "copy" else self.scene).replace("{id}", str(group))
 

@@ -23,6 +23,8 @@ class Analysis:
     sure: bool
     sideways: float
     """The first stage's probability that the stored pixels lie on their side."""
+    miniature: bytes
+    """A tiny picture of the stored pixels, by which a file is known after it is saved again."""
 
 
 class Standing(NamedTuple):
@@ -80,7 +82,19 @@ class IndexedPhoto:
     def usable(self) -> bool:
         return self.present and self.error is None
 
+    def matches_file(self) -> bool:
+        """Whether the analysis is of the file that lies at the path at this moment."""
+        return self.usable and is_unchanged(self.path, self.size, self.mtime)
+
     @property
     def shown(self) -> Orientation:
         declared = self.analysis.embedded if self.analysis else Orientation.NORMAL
         return self.emission.shown or declared
+
+
+def is_unchanged(path: Path, size: int, mtime: int) -> bool:
+    try:
+        stat = path.stat()
+    except OSError:
+        return False
+    return (stat.st_size, stat.st_mtime_ns) == (size, mtime)

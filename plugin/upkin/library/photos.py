@@ -21,7 +21,7 @@ CREATE TABLE photos (
     present INTEGER NOT NULL DEFAULT 1, model TEXT NOT NULL, error TEXT,
     usable INTEGER GENERATED ALWAYS AS (present AND error IS NULL),
     content BLOB, format TEXT, width INTEGER, height INTEGER, embedded INTEGER,
-    upright INTEGER, probability REAL, sure INTEGER, sideways REAL,
+    upright INTEGER, probability REAL, sure INTEGER, sideways REAL, miniature BLOB,
     status TEXT NOT NULL DEFAULT 'unsure', turn INTEGER NOT NULL DEFAULT 0,
     confidence REAL NOT NULL DEFAULT 0, decided TEXT, pending TEXT, change TEXT,
     shown INTEGER, owner TEXT, seen TEXT, xmp INTEGER NOT NULL DEFAULT 0,
@@ -31,6 +31,7 @@ CREATE TABLE photos (
 );
 CREATE INDEX photos_by_size ON photos (size);
 CREATE INDEX photos_by_content ON photos (content);
+CREATE INDEX photos_unusable ON photos (id) WHERE NOT usable;
 CREATE INDEX photos_to_link ON photos (id) WHERE linking > 0;
 CREATE INDEX photos_to_emit ON photos (id) WHERE stamp IS NULL;
 CREATE INDEX photos_pending ON photos (pending) WHERE pending IS NOT NULL;
@@ -42,7 +43,9 @@ CREATE TABLE descriptors (
 """`stamp` sums up the sidecars, host records and settings that the standing was worked out from.
 A descriptor is never updated, only replaced by one with a higher `serial`."""
 
-_ANALYSIS = "content, format, width, height, embedded, upright, probability, sure, sideways"
+_ANALYSIS = (
+    "content, format, width, height, embedded, upright, probability, sure, sideways, miniature"
+)
 _STANDING = "status, turn, confidence, decided, pending"
 _EMISSION = "shown, owner, seen, xmp"
 _ALL = (
@@ -92,6 +95,11 @@ class Photos:
     def count(self) -> int:
         return int(self._database.value("SELECT count(*) FROM photos WHERE usable"))
 
+    def counts(self) -> dict[str, int]:
+        """How many files that are there have each status."""
+        sql = "SELECT iif(usable, status, 'error'), count(*) FROM photos WHERE present GROUP BY 1"
+        return dict(self._database.execute(sql))
+
     def has_size(self, size: int) -> bool:
         return bool(self._database.value("SELECT 1 FROM photos WHERE size = ?", (size,)))
 
@@ -114,7 +122,7 @@ class Photos:
         with self._database.transaction():
             photo = self._note_file(path, stat, model, None)
             self._database.execute(
-                f"UPDATE photos SET ({_ANALYSIS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?),"
+                f"UPDATE photos SET ({_ANALYSIS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?),"
                 f" linking = {TO_COMPARE}, shown = iif(content = ?1, shown, NULL) WHERE id = ?",
                 (*astuple(analysis), photo),
             )
@@ -131,7 +139,7 @@ class Photos:
         """The file is there, and its content is what it was."""
         self._database.execute(
             "UPDATE photos SET mtime = ?, present = 1, stamp = NULL,"
-            f" linking = max(linking, {TO_REGROUP} * NOT present) WHERE id = ?",
+            f" linking = max(linking, {TO_REGROUP} * (NOT present)) WHERE id = ?",
             (stat.st_mtime_ns, photo),
         )
 
@@ -144,19 +152,24 @@ class Photos:
         )
 
     def mark_absent(self, photos: Iterable[int]) -> None:
+        """The files are gone. If they return, their sidecars may not."""
         self._database.execute_many(
-            f"UPDATE photos SET present = 0, stamp = '', pending = NULL, change = NULL, {_REGROUP}"
-            " WHERE id = ? AND present",
+            "UPDATE photos SET present = 0, stamp = '', pending = NULL, change = NULL,"
+            f" shown = NULL, seen = NULL, {_REGROUP} WHERE id = ? AND present",
             ((photo,) for photo in photos),
         )
 
-    def forget_tags(self, photo: int) -> None:
-        self._database.execute("UPDATE photos SET seen = NULL WHERE id = ?", (photo,))
+    def set_seen(self, photo: int, seen: frozenset[tuple[str, str]]) -> None:
+        self._database.execute("UPDATE photos SET seen = ? WHERE id = ?", (_seen_text(seen), photo))
 
     def touch(self, photos: Iterable[int]) -> None:
         """Have these photos' tags and links worked out again, as when their group has changed."""
         sql = "UPDATE photos SET stamp = NULL WHERE id = ? AND usable"
         self._database.execute_many(sql, ((photo,) for photo in photos))
+
+    def defer(self, photo: int) -> None:
+        """Leave a touched photo to the next scan of its own folder."""
+        self._database.execute("UPDATE photos SET stamp = '' WHERE id = ?", (photo,))
 
     def touched(self) -> list[int]:
         return self._database.column("SELECT id FROM photos WHERE stamp IS NULL ORDER BY id")
@@ -164,7 +177,7 @@ class Photos:
     def settle(
         self, photo: int, standing: Standing, emission: Emission, change: Change | None, stamp: str
     ) -> None:
-        seen = json.dumps(sorted(emission.seen)) if emission.seen else None
+        seen = _seen_text(emission.seen)
         self._database.execute(
             f"UPDATE photos SET ({_STANDING}, {_EMISSION}, change, stamp)"
             " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
@@ -207,6 +220,10 @@ def _bounds(root: Path) -> tuple[bytes, bytes, bytes]:
     return os.fsencode(root), prefix, prefix[:-1] + bytes([prefix[-1] + 1])
 
 
+def _seen_text(seen: frozenset[tuple[str, str]]) -> str | None:
+    return json.dumps(sorted(seen)) if seen else None
+
+
 def _change(add: list[str], remove: list[str], turns: bool, orientation: int | None) -> Change:
     return Change(tuple(add), tuple(remove), turns, _orientation(orientation))
 
@@ -218,15 +235,15 @@ def _orientation(value: int | None) -> Orientation | None:
 def _photo(row: Sequence[Any]) -> IndexedPhoto:
     photo, folder, name, size, mtime, present, model, error = row[:8]
     content, kind, width, height, embedded, upright, probability, sure, sideways = row[8:17]
-    shown, owner, seen, xmp = row[22:]
+    shown, owner, seen, xmp = row[23:]
     analysis = content and Analysis(
         *(content, kind, width, height, Orientation(embedded), Orientation(upright)),
-        *(probability, bool(sure), sideways),
+        *(probability, bool(sure), sideways, row[17]),
     )
     tags = frozenset((where, tag) for where, tag in json.loads(seen)) if seen else frozenset()
     return IndexedPhoto(
         *(photo, join_path(folder, name), size, mtime, bool(present), model, error),
         analysis=analysis,
-        standing=Standing(*row[17:22]),
+        standing=Standing(*row[18:23]),
         emission=Emission(_orientation(shown), owner, tags, bool(xmp)),
     )

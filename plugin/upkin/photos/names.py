@@ -3,12 +3,14 @@
 import os
 from pathlib import Path
 
-RAW_SUFFIXES = frozenset(
-    ["3fr", "arw", "cr2", "cr3", "crw", "dcr", "dng", "erf", "fff", "iiq", "kdc", "mef", "mos", "mrw", "nef", "nrw", "orf", "pef", "raf", "raw", "rw2", "rwl", "sr2", "srf", "srw"]
-)
-PHOTO_SUFFIXES = RAW_SUFFIXES | frozenset(
-    ["jpg", "jpeg", "jpe", "jfif", "mpo", "png", "tif", "tiff", "webp", "heic", "heif", "hif", "avif", "gif", "bmp"]
-)
+RAW_SUFFIXES = frozenset({
+    "3fr", "arw", "cr2", "cr3", "crw", "dcr", "dng", "erf", "fff", "iiq", "kdc", "mef", "mos",
+    "mrw", "nef", "nrw", "orf", "pef", "raf", "raw", "rw2", "rwl", "sr2", "srf", "srw",
+})  # fmt: skip
+PHOTO_SUFFIXES = RAW_SUFFIXES | {
+    "jpg", "jpeg", "jpe", "jfif", "mpo", "png", "tif", "tiff", "webp", "heic", "heif", "hif",
+    "avif", "gif", "bmp",
+}  # fmt: skip
 
 
 def suffix(name: str) -> str:

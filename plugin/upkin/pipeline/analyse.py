@@ -26,6 +26,7 @@ def model_name(engine: str) -> str:
 def analyse(job: AnalysisJob) -> tuple[Analysis, bytes]:
     """The analysis, and the descriptor of the picture turned upright. Raises PhotoError."""
     # The process that hands out the jobs has no need of the decoders or OpenCV.
+    from upkin.features.miniature import miniature
     from upkin.photos.decode import read_photo
     from upkin.similarity.descriptor import describe
 
@@ -44,5 +45,11 @@ def analyse(job: AnalysisJob) -> tuple[Analysis, bytes]:
         confidence=round(verdict.confidence, 4),
         sure=verdict.sure,
         sideways=round(1 - verdict.sideways if shown.swaps_sides else verdict.sideways, 4),
+        miniature=miniature(photo.pixels),
     )
     return analysis, describe(upright.apply(photo.pixels), judgement.embedding)
+
+
+def warm_up(engine: str) -> None:
+    """Load the models now, so that the first photo need not wait for them."""
+    load_engine(engine)

@@ -1,27 +1,6 @@
 """How a stage tells whoever runs it what is going on."""
 
-from typing import NamedTuple
-
-
-class Record(NamedTuple):
-    """The photo record of the command contract."""
-
-    path: str
-    status: str
-    turn: int
-    confidence: float
-    decided: str | None = None
-    pending: str | None = None
-    error: str | None = None
-    sidecar_error: str | None = None
-    sideways: float | None = None
-    """With `unsure`: the first stage's probability that the turn is 90 or 270."""
-    changed: tuple[str, ...] = ()
-    """What this command changed for the photo, or would in a dry run: `tags`, `turn`."""
-
-    @classmethod
-    def of_error(cls, path: str, cause: object) -> "Record":
-        return cls(path, "error", 0, 0.0, error=str(cause))
+from upkin.pipeline.record import Record
 
 
 class Progress:
@@ -35,6 +14,9 @@ class Progress:
 
     def record(self, record: Record) -> None:
         """A photo has been dealt with."""
+
+    def revised(self, record: Record) -> None:
+        """A photo's tags have been looked at again, because its group changed."""
 
     def note(self, message: str) -> None:
         """Something that the user should know."""

@@ -1,0 +1,73 @@
+"""The `upkin` command, and the one place where an expected error becomes a message."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from upkin.cli import scan, turns, watch
+from upkin.cli.output import say
+from upkin.errors import IndexDamagedError, UpkinError
+
+app = typer.Typer(
+    name="upkin",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Start with `upkin scan FOLDER`. Exit status: 0 done, 1 done but some photos failed, "
+    "2 could not run.",
+)
+
+for panel, commands in {
+    "Find": (scan.scan, scan.orient, watch.watch),
+    "Decide": (turns.apply, turns.undo, turns.reset),
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"upkin {version('upkin')}")
+        raise typer.Exit
+
+
+@app.callback()
+def upkin(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find the photos that lie sideways or upside down, and each photo's copies and look-alikes.
+
+    Upkin runs on your computer, sends nothing anywhere, and never changes a photo file.
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            app(prog_name="upkin")
+        except IndexDamagedError as error:
+            say(str(error))
+            app(prog_name="upkin")
+    except UpkinError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except SystemExit as ending:
+        if ending.code == 130:
+            say("Stopped. The work done so far is kept: run the command again to go on.")
+        raise
+
+
+def _fail(message: str) -> None:
+    say(f"upkin: {message}")
+    sys.exit(2)

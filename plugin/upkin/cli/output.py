@@ -1,0 +1,60 @@
+"""Lines for people and lines for scripts."""
+
+import json
+import sys
+from typing import Any
+
+from upkin.pipeline.record import Record
+
+_TURNS = {0: "upright", 90: "turn right", 180: "upside down", 270: "turn left"}
+_GUESSES = {0: "upright?", 90: "right?", 180: "upside down?", 270: "left?"}
+
+
+def say(message: str) -> None:
+    """A message, on standard error."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def show(line: str) -> None:
+    """A result, on standard output."""
+    print(printable(line))
+
+
+def show_json(value: dict[str, Any]) -> None:
+    print(json.dumps(value))
+
+
+def show_record_json(record: Record) -> None:
+    # Formatted by hand, since a rescan of a large library is mostly this.
+    extras = ""
+    if any(record[4:]) or record.sideways is not None:
+        fields = zip(record._fields[4:], record[4:], strict=True)
+        extras = ", " + json.dumps({k: v for k, v in fields if v not in (None, ())})[1:-1]
+    sys.stdout.write(
+        f'{{"path": {json.dumps(record.path)}, "status": "{record.status}", '
+        f'"turn": {record.turn}, "confidence": {record.confidence}{extras}}}\n'
+    )
+
+
+def describe(record: Record) -> str:
+    verdict = (_GUESSES if record.status == "unsure" else _TURNS)[record.turn]
+    remarks = []
+    if record.sideways is not None and abs(record.sideways - 0.5) > 0.4:
+        remarks.append("on its side" if record.sideways > 0.5 else "not on its side")
+    if record.pending:
+        remarks.append(f"pending in {record.pending}")
+    suffix = f"  ({', '.join(remarks)})" if remarks else ""
+    return f"{verdict:<12} {record.confidence:>4.0%}  {record.path}{suffix}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """A file name must not be able to break a line or steer the terminal."""
+    return text if text.isprintable() else "".join(map(_escaped, text))
+
+
+def _escaped(character: str) -> str:
+    return character if character.isprintable() else ascii(character)[1:-1]

@@ -1,0 +1,71 @@
+"""What a command prints as it goes through photos, and what it has counted by the end."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Self
+
+import typer
+
+from upkin.cli.meter import Meter
+from upkin.cli.output import describe, say, show, show_record_json
+from upkin.pipeline.progress import Progress
+from upkin.pipeline.record import Record
+
+
+class Report(Progress):
+    def __init__(self, as_json: bool, lists: Callable[[Record], object]) -> None:
+        """Scripts get every record; people get a line for those that `lists` picks."""
+        self.statuses: Counter[str] = Counter()
+        self.changed: dict[str, set[str]] = {"tags": set(), "turn": set()}
+        self.pending: dict[str, str] = {}
+        self._problems: set[str] = set()
+        self._as_json, self._lists = as_json, lists
+        self._meter = Meter()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._meter.stop()
+
+    def stage(self, label: str, total: int | None = None) -> None:
+        self._meter.start(label, total)
+
+    def advance(self, steps: int = 1) -> None:
+        self._meter.advance(steps)
+
+    def record(self, record: Record) -> None:
+        self.statuses[record.status] += 1
+        if self._as_json:
+            show_record_json(record)
+        elif not record.error and self._lists(record):
+            show(describe(record))
+        if record.error:
+            self.problem(f"{record.path}: {record.error}")
+        self._count(record)
+
+    def revised(self, record: Record) -> None:
+        self._count(record)
+
+    def note(self, message: str) -> None:
+        say(message)
+
+    def problem(self, message: str) -> None:
+        if message not in self._problems:
+            self._problems.add(message)
+            self._tell_problem(message)
+
+    def exit_if_failed(self) -> None:
+        if self._problems:
+            raise typer.Exit(1)
+
+    def _tell_problem(self, message: str) -> None:
+        say(message)
+
+    def _count(self, record: Record) -> None:
+        for what in record.changed:
+            self.changed[what].add(record.path)
+        if record.pending:
+            self.pending[record.path] = record.pending
+        if record.sidecar_error:
+            self.problem(record.sidecar_error)

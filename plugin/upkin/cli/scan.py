@@ -1,0 +1,88 @@
+"""`upkin scan` and `upkin orient`."""
+
+import shlex
+import sys
+from collections import Counter
+
+from upkin.cli.options import DryRun, Engine, Jobs, Json, Paths, Weights, Xmp
+from upkin.cli.output import count, say
+from upkin.cli.report import Report
+from upkin.settings import load_settings
+
+
+def scan(
+    paths: Paths,
+    xmp: Xmp = False,
+    jobs: Jobs = None,
+    engine: Engine = None,
+    weights: Weights = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Index the photos in folders, list those that need turning, and link copies.
+
+    Only new and changed files are read, so run it as often as you like. Photo files are never
+    changed. Tags go to the galleries that Upkin is installed in, and with --xmp to sidecars.
+    """
+    from upkin.library.library import open_library
+    from upkin.pipeline.scan import scan as run_scan
+
+    settings = load_settings(xmp=xmp or None, engine=engine and engine.value, weights=weights)
+    with open_library() as library, Report(as_json, lambda r: r.status == "turn") as report:
+        run_scan(library, paths, settings, report, jobs=jobs, dry_run=dry_run)
+        copies = library.index.links.count_groups("copy")
+    summarise(report)
+    if copies:
+        say(f"The index has {count(copies, 'group')} of copies.")
+    for what, doing in (("tags", "the tags of"), ("turn", "the orientation of")):
+        if (changed := len(report.changed[what])) or (dry_run and what == "tags"):
+            say(f"{'Would update' if dry_run else 'Updated'} {doing} {count(changed, 'photo')}.")
+    tell_pending(report)
+    named = shlex.join(map(str, paths))
+    steps = {
+        "upkin review": (report.statuses["turn"] or copies, "look through what was found"),
+        f"upkin apply {named}": (report.statuses["turn"], "turn them; upkin undo takes it back"),
+        "upkin groups": (copies, "list the copies"),
+        "upkin similar PHOTO": (report.statuses.total(), "find photos like one of yours"),
+    }
+    for command, (useful, purpose) in steps.items():
+        if useful and not as_json:
+            say(f"  Next: {command}   ({purpose})")
+    report.exit_if_failed()
+
+
+def orient(
+    paths: Paths,
+    jobs: Jobs = None,
+    engine: Engine = None,
+    weights: Weights = None,
+    as_json: Json = False,
+) -> None:
+    """Say which way is up for photos or folders, and store nothing.
+
+    A turn is from how the photo is shown now. A verdict with a question mark is a best guess.
+    """
+    from upkin.pipeline.orient import orient as run_orient
+
+    settings = load_settings(engine=engine and engine.value, weights=weights)
+    with Report(as_json, lambda record: True) as report:
+        run_orient(paths, settings, report, jobs=jobs)
+    if report.statuses.total() != 1:
+        summarise(report)
+    report.exit_if_failed()
+
+
+def summarise(report: Report) -> None:
+    sys.stdout.flush()
+    words = {"upright": "upright", "turn": "to turn", "unsure": "unsure", "error": "unreadable"}
+    parts = [f"{n:,} {word}" for status, word in words.items() if (n := report.statuses[status])]
+    total = count(report.statuses.total(), "photo")
+    say(f"{total}: {', '.join(parts)}." if parts else "No photos found.")
+
+
+def tell_pending(report: Report) -> None:
+    for host, photos in Counter(report.pending.values()).items():
+        say(
+            f"Changes to {count(photos, 'photo')} are pending: {host} owns them, and takes the "
+            f"changes when it runs with Upkin installed (upkin install {host})."
+        )

@@ -1,0 +1,88 @@
+"""Comparing folders with the index: what is unchanged, what needs another look, what is gone."""
+
+import contextlib
+import os
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from upkin.library.photos import Known
+from upkin.photos.walk import Excludes, Listing, list_folder, walk
+from upkin.pipeline.emit import Emitter
+from upkin.pipeline.orphans import clear_orphan
+
+
+@dataclass
+class Findings:
+    listing: Listing
+    unread: list[str] = field(default_factory=list)
+    """The names of files that are new, changed or back, or were analysed by another model."""
+    unsettled: list[int] = field(default_factory=list)
+    """Photos whose sidecar, host record, group or settings have changed."""
+    unchanged: dict[str, Known] = field(default_factory=dict)
+
+
+class Survey:
+    def __init__(self, emitter: Emitter, models: Collection[str]) -> None:
+        """Records made by one of `models` are up to date."""
+        self._emitter = emitter
+        self._photos = emitter.library.index.photos
+        self._models = models
+        self._excludes = Excludes(emitter.settings.exclude)
+
+    def tree(self, root: Path) -> Iterator[Findings]:
+        """The findings for `root` and each folder below it. What is gone is marked absent."""
+        unvisited = set(self._photos.folders_under(root))
+        for listing in walk(root, self._excludes):
+            unvisited.discard(listing.folder)
+            yield self._compare(root, listing)
+        for folder in unvisited:
+            self._note_gone(root, folder, self._photos.in_folder(folder).items())
+
+    def folder(self, folder: Path) -> Findings:
+        return self._compare(folder, list_folder(str(folder), self._excludes))
+
+    def _compare(self, root: Path, listing: Listing) -> Findings:
+        emitter, findings = self._emitter, Findings(listing)
+        indexed = self._photos.in_folder(listing.folder)
+        if listing.photos:
+            # What was settled with sidecars on is settled for a scan that writes none, too.
+            policies = {emitter.policy(listing.folder, xmp) for xmp in (True, emitter.settings.xmp)}
+            stamp_of = emitter.views.stamps(listing)
+            for name in sorted(listing.photos):
+                stat, known = listing.photos[name], indexed.pop(name, None)
+                if not (
+                    known
+                    and known.present
+                    and known.mtime == stat.st_mtime_ns
+                    and known.size == stat.st_size
+                    and known.model in self._models
+                ):
+                    findings.unread.append(name)
+                elif known.error or (
+                    (stamp := known.stamp) and stamp[:8] in policies and stamp[8:] == stamp_of(name)
+                ):
+                    findings.unchanged[name] = known
+                else:
+                    findings.unsettled.append(known.id)
+        self._note_gone(root, listing.folder, indexed.items())
+        if listing.leftovers and not emitter.dry_run:
+            with emitter.library.index.transaction():  # so that no other command is writing one
+                for leftover in listing.leftovers:
+                    with contextlib.suppress(OSError):
+                        os.unlink(leftover)
+        return findings
+
+    def _note_gone(self, root: Path, folder: str, unlisted: Iterable[tuple[str, Known]]) -> None:
+        # Look again: another command may have indexed a file that came after our listing.
+        gone = [
+            known.id
+            for name, known in unlisted
+            if known.present
+            and (not os.path.isfile(path := Path(folder, name)) or self._excludes.hide(root, path))
+        ]
+        if gone:
+            if self._emitter.may_tidy(folder) and os.path.isdir(folder):
+                for photo in gone:
+                    clear_orphan(self._emitter.library, self._photos.get(photo), moved=False)
+            self._photos.mark_absent(gone)

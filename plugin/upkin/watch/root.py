@@ -1,0 +1,89 @@
+"""One watched folder: by events where they work, else by polling, and through unmounts."""
+
+import time
+from pathlib import Path
+
+from upkin.photos.walk import Excludes
+from upkin.pipeline.progress import Progress
+from upkin.watch.changes import Changes
+from upkin.watch.events import Events, is_remote
+from upkin.watch.polling import Polling
+from upkin.watch.timing import Rest, Timing
+
+_HOST_HASTE = 10
+"""What the user does in a gallery is worth ten times the processor time of a routine rescan."""
+
+
+class Root:
+    def __init__(
+        self, path: Path, excludes: Excludes, changes: Changes, timing: Timing, progress: Progress
+    ) -> None:
+        self.path = path
+        self.rescan_rest = Rest()
+        self.host_changed = False
+        self._excludes, self._changes = excludes, changes
+        self._timing, self._progress = timing, progress
+        self._identity: tuple[int, int] | None = (-1, -1)
+        self._events: Events | None = None
+        self._polling: Polling | None = None
+        self._poll_rest = Rest()
+        self._events_failed = False
+
+    def tend(self) -> bool:
+        """Keep listening, whatever became of the folder. Returns whether to rescan it now."""
+        identity = self._identify()
+        if self._events and self._events.failure:
+            self._give_up_events(self._events.failure)
+        elif identity == self._identity:
+            self._poll()
+            return self._rescan_is_due()
+        # Mounting and unmounting send no event, but they change what the path leads to.
+        self._identity = identity
+        self.stop()
+        if identity:
+            self._listen()
+        else:
+            self._progress.note(f"{self.path} is not there. Waiting for it; nothing is forgotten.")
+        return True
+
+    def stop(self) -> None:
+        if self._events:
+            self._events.stop()
+        self._events = self._polling = None
+
+    def _identify(self) -> tuple[int, int] | None:
+        try:
+            stat = self.path.stat()
+        except OSError:
+            return None
+        return stat.st_dev, stat.st_ino
+
+    def _listen(self) -> None:
+        if not self._events_failed and not is_remote(self.path):
+            try:
+                self._events = Events(self.path, self._excludes, self._changes)
+                return
+            except OSError as error:
+                self._give_up_events(error.strerror or str(error))
+        self._polling = Polling(self.path, self._excludes, self._changes)
+
+    def _give_up_events(self, cause: str) -> None:
+        self._events_failed = True
+        remedy = " Raising the fs.inotify limits with sysctl brings events back."
+        self._progress.note(
+            f"No file events for {self.path} ({cause}), so it is polled instead."
+            + remedy * ("inotify" in cause)
+        )
+
+    def _poll(self) -> None:
+        if self._polling and self._poll_rest.is_over(0):
+            started = time.thread_time()
+            self._polling.poll()
+            self._poll_rest.begin(time.thread_time() - started)
+
+    def _rescan_is_due(self) -> bool:
+        timing = self._timing
+        if self.host_changed and self.rescan_rest.is_over(timing.polled_rescan, _HOST_HASTE):
+            self.host_changed = False
+            return True
+        return self.rescan_rest.is_over(timing.polled_rescan if self._polling else timing.rescan)

@@ -1,0 +1,131 @@
+"""Running a watcher until it is stopped, and starting it afresh when its set-up changes."""
+
+import contextlib
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from upkin.errors import IndexDamagedError, UpkinError
+from upkin.hosts.registry import watched_folders
+from upkin.library.library import Library, open_library
+from upkin.locations import settings_file
+from upkin.orientation.engines import ENGINES
+from upkin.photos.names import canonical
+from upkin.photos.walk import outermost
+from upkin.pipeline.analyse import warm_up
+from upkin.pipeline.emit import Emitter
+from upkin.pipeline.progress import Progress
+from upkin.pipeline.scan import Stages, resolve_roots
+from upkin.pipeline.views import Views
+from upkin.pipeline.workers import Workers
+from upkin.settings import Settings
+from upkin.watch.lock import sole_watcher
+from upkin.watch.timing import Timing
+from upkin.watch.watcher import Watcher
+
+_TICKS_AFTER_A_FAILURE = 15
+
+
+@dataclass(frozen=True)
+class _Setup:
+    settings: Settings
+    roots: list[Path]
+    hosts: list[tuple[str, bool]]
+
+
+def watch(
+    folders: Sequence[Path],
+    current_settings: Callable[[], Settings],
+    progress: Progress,
+    *,
+    jobs: int | None = None,
+    timing: Timing | None = None,
+    stop: threading.Event | None = None,
+) -> None:
+    """Follow `folders`, or else those of the settings and the hosts, until `stop` is set."""
+    named = resolve_roots(folders)
+    if files := [path for path in named if not path.is_dir()]:
+        raise UpkinError(f"{files[0]} is not a folder. Name the folder that holds it.")
+    timing, stop = timing or Timing(), stop or threading.Event()
+
+    def current() -> _Setup:
+        settings = current_settings()
+        roots = named or outermost(map(canonical, [*settings.folders, *watched_folders()]))
+        return _Setup(settings, roots, [(h.name, h.installed) for h in Views.load().hosts])
+
+    setup = current()
+    if not setup.roots:
+        raise UpkinError(
+            f'No folder to watch. Name one, or add folders = ["~/Pictures"] to {settings_file()}.'
+        )
+    with sole_watcher(), Workers(jobs) as workers:
+        while not stop.is_set():
+            try:
+                with open_library() as library:
+                    stages = _prepare(library, setup, workers, progress)
+                    setup = _follow(stages, setup, current, progress, timing, stop)
+            except IndexDamagedError as error:
+                progress.note(str(error))
+
+
+def lower_priority() -> None:
+    """Give way to everything else, for the processor and the disk. Workers inherit this."""
+    process = psutil.Process()
+    with contextlib.suppress(psutil.Error, OSError):
+        if sys.platform == "win32":
+            process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+        else:
+            process.nice(max(process.nice(), 10))
+        if sys.platform == "linux":
+            process.ionice(psutil.IOPRIO_CLASS_BE, 7)
+
+
+def _prepare(library: Library, setup: _Setup, workers: Workers, progress: Progress) -> Stages:
+    engine = setup.settings.engine
+    # A scan beside us may have used a better engine. Its work is not to be undone.
+    at_least_as_good = ENGINES[: ENGINES.index(engine) + 1]
+    stages = Stages(Emitter(library, setup.settings), workers, at_least_as_good, setup.roots)
+    stages.intake.prepare()
+    list(workers.map(warm_up, [engine]))
+    progress.note(f"Watching {', '.join(map(str, setup.roots)) or 'nothing'}")
+    return stages
+
+
+def _follow(
+    stages: Stages,
+    setup: _Setup,
+    current: Callable[[], _Setup],
+    progress: Progress,
+    timing: Timing,
+    stop: threading.Event,
+) -> _Setup:
+    """Watch until stopped or in need of a fresh start, and return the set-up for that."""
+    index_file = stages.emitter.library.index.database.path
+    opened = index_file.stat()
+    watcher = Watcher(stages, timing, progress)
+    try:
+        while not stop.is_set():
+            if not index_file.exists() or not os.path.samestat(opened, index_file.stat()):
+                break  # another command found it damaged, or the user deleted it
+            try:
+                if (now := current()) != setup:
+                    return now
+            except UpkinError as error:
+                progress.problem(f"{error} Watching goes on with the settings as they were.")
+            stages.emitter.views = Views.load()
+            watcher.tend()
+            next_tick = time.monotonic() + timing.tick
+            while (left := next_tick - time.monotonic()) > 0 and not stop.is_set():
+                watcher.step(left)
+    except UpkinError as error:
+        progress.problem(str(error))
+        stop.wait(_TICKS_AFTER_A_FAILURE * timing.tick)
+    finally:
+        watcher.stop()
+    return setup

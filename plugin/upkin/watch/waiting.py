@@ -1,0 +1,63 @@
+"""Files that could not be read, and may only be on their way: they are waited for in silence."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from upkin.errors import IncompleteError, UnreachableError
+from upkin.pipeline.intake import Taken
+from upkin.watch.changes import Changes, Scope
+
+_RETRY = 3600.0
+"""Seconds after which a file that the system would not hand over is tried again."""
+
+
+@dataclass
+class _Wait:
+    failure: Taken
+    since: float
+    state: tuple[int, ...] | None
+    reported: bool = False
+
+
+class Waiting:
+    def __init__(self, changes: Changes, patience: float) -> None:
+        self._changes, self._patience = changes, patience
+        self._waits: dict[Path, _Wait] = {}
+
+    def __contains__(self, path: Path) -> bool:
+        return path in self._waits
+
+    def holds(self, taken: Taken) -> bool:
+        """Begin to wait for this file, if its failure is of a kind that passes."""
+        self._waits.pop(taken.path, None)
+        if not isinstance(taken.error, IncompleteError | UnreachableError):
+            return False
+        state = _state(taken.path)
+        if taken.stat and state and state[:2] != (taken.stat.st_size, taken.stat.st_mtime_ns):
+            self._changes.note(Scope.PHOTO, taken.path)
+        elif state:
+            self._waits[taken.path] = _Wait(taken, time.monotonic(), state)
+        return True
+
+    def given_up(self) -> Iterator[Taken]:
+        """The failures that have lasted. A file that has changed is sent to be read again."""
+        for path, wait in list(self._waits.items()):
+            waited = time.monotonic() - wait.since
+            if _state(path) != wait.state or waited > _RETRY:
+                del self._waits[path]
+                self._changes.note(Scope.PHOTO, path)
+            elif waited >= self._patience and not wait.reported:
+                wait.reported = True
+                if isinstance(wait.failure.error, IncompleteError):
+                    del self._waits[path]  # the index remembers it from here on
+                yield wait.failure
+
+
+def _state(path: Path) -> tuple[int, ...] | None:
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
