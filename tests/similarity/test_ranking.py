@@ -26,6 +26,16 @@ def test_a_copy_embedded_another_way_up_ranks_first_and_look_alikes_follow():
     assert 0 <= found.scores[-1] < found.scores[0] <= 1
 
 
+def test_a_confirmed_copy_ranks_first_however_unlike_it_looks():
+    made = Made(5000)
+    made.make_twin(400, of=0)
+    made.embedding[4000] = -made.embedding[0]
+    library = made.descriptors()
+    found = rank(library[:1], library, np.arange(5000) > 0, 3, copies=[0, 4000, 9999])
+    assert found.rows[:2].tolist() == [4000, 400]
+    assert found.scores[0] >= found.scores[1]
+
+
 def test_an_equal_rihog_alone_does_not_beat_a_look_alike():
     made = Made(500)
     made.rihog[400] = made.rihog[0]

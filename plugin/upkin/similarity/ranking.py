@@ -1,5 +1,6 @@
 """Ranking a library by likeness to one photo."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +28,7 @@ class Ranking:
     rows: Rows
     """The best first; of equals, the lowest row."""
     scores: Scores
-    """At most 1."""
+    """From 0 to 1, never rising."""
 
 
 def has_peers(query: Descriptors, library: Descriptors, among: Mask) -> bool:
@@ -42,27 +43,34 @@ def rank_by_rihog(query: Descriptors, library: Descriptors, among: Mask, count: 
     return Ranking(rows, np.minimum(scores[rows], 1))
 
 
-def rank(query: Descriptors, library: Descriptors, among: Mask, count: int) -> Ranking:
+def rank(
+    query: Descriptors, library: Descriptors, among: Mask, count: int, copies: Collection[int] = ()
+) -> Ranking:
     """The best `count` of the rows that `among` allows, for a query of one row.
 
-    Twins come first: they are found by Ri-HOG, so also where they were embedded another way up.
-    The rest follow by embedding and Ri-HOG together, or by Ri-HOG alone without embeddings.
+    Confirmed `copies` come first. Then come twins, which Ri-HOG finds even if they were embedded
+    another way up. The rest follow by embedding and Ri-HOG together, or by Ri-HOG alone.
     """
     shapes = _rihog_cosines(query, library, mirror=True)
-    rows = _best(shapes, among, max(count, _RIHOG_SHORTLIST))
+    confirmed = np.zeros(len(library), bool)
+    confirmed[[row for row in copies if row < len(library)]] = True
+    pool = confirmed & among
+    pool[_best(shapes, among, max(count, _RIHOG_SHORTLIST))] = True
     peers = _peers(query, library, among)
     if peers.any():
-        listed = shortlist(query, library, peers, max(count, SHORTLIST))
-        rows = _union(rows, listed)
-        meanings = np.zeros(len(rows), np.float32)
-        meanings[peers[rows]] = _expanded_cosines(query, library.embedding[rows[peers[rows]]])
-        scores = (1 - _RIHOG_WEIGHT) * meanings + _RIHOG_WEIGHT * shapes[rows]
-    else:
-        scores = shapes[rows]
-    twins = are_twins(query, library[rows])
+        pool[shortlist(query, library, peers, max(count, SHORTLIST))] = True
+    rows = np.flatnonzero(pool)
+    found, scores = library[rows], shapes[rows]
+    if (comparable := peers[rows]).any():
+        scores *= _RIHOG_WEIGHT
+        cosines = _expanded_cosines(query, found.embedding[comparable])
+        scores[comparable] += (1 - _RIHOG_WEIGHT) * cosines
+    twins = are_twins(query, found)
     scores[twins] = shapes[rows[twins]]
-    order = np.lexsort((rows, -scores, ~twins))[:count]
-    return Ranking(rows[order], descending(scores[order]))
+    order = np.lexsort((rows, -scores, ~twins, ~confirmed[rows]))
+    # A photo that was moved up takes the best score below it, so that scores never rise.
+    descending = np.maximum.accumulate(scores[order][::-1])[::-1]
+    return Ranking(rows[order[:count]], np.clip(descending[:count], 0, 1))
 
 
 def shortlist(query: Descriptors, library: Descriptors, peers: Mask, count: int) -> Rows:
@@ -78,17 +86,8 @@ def shortlist(query: Descriptors, library: Descriptors, peers: Mask, count: int)
     return _best(agreement, peers, count)
 
 
-def descending(scores: Scores) -> Scores:
-    """Scores for a list in which some were moved up: each is raised to the best below it."""
-    return np.clip(np.maximum.accumulate(scores[::-1])[::-1], 0, 1)
-
-
 def _peers(query: Descriptors, library: Descriptors, among: Mask) -> Mask:
     return among & (library.model == query.model[0]) & bool(query.model[0])
-
-
-def _union(a: Rows, b: Rows) -> Rows:
-    return np.array(sorted({*a.tolist(), *b.tolist()}), np.intp)
 
 
 def _expanded_cosines(query: Descriptors, embeddings: NDArray[np.int8]) -> Scores:
