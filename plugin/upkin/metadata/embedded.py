@@ -47,7 +47,7 @@ def check_readable(data: bytes) -> None:
 def embedded_packet(photo: Path) -> Packet:
     """All that a sidecar would hide of this photo. Raises OSError or ValueError."""
     carried, keywords = exiv2.XmpData(), []
-    if image := _read_metadata(photo):
+    if image := read_metadata(photo):
         exif = image.exifData()
         iptc = list(_iptc_texts(image.iptcData()))
         # A datum points into its image, which must therefore outlive it.
@@ -66,7 +66,7 @@ def embedded_packet(photo: Path) -> Packet:
     return packet
 
 
-def _read_metadata(photo: Path) -> exiv2.Image | None:
+def read_metadata(photo: Path) -> exiv2.Image | None:
     # exiv2 gets the bytes and not the name, since it cannot take one that is not UTF-8.
     if not photo.is_file():
         return None

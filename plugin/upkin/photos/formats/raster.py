@@ -1,0 +1,59 @@
+"""PNG, WebP, GIF and BMP: Pillow decodes the first frame whole, once the file is seen to be."""
+
+import struct
+from typing import BinaryIO
+
+from PIL import Image
+
+from upkin.errors import IncompleteError
+from upkin.photos.formats import endings
+from upkin.photos.pixels import Photo, check_size, exif_orientation, reduce_image, reduced_size
+
+_MAX_WEBP_PIXELS = 100_000_000  # Pillow holds four copies of a WebP
+
+
+def read_png(file: BinaryIO, short_side: int) -> Photo:
+    position, kind = len(b"\x89PNG\r\n\x1a\n"), b""
+    while kind != b"IEND":
+        length, kind = struct.unpack(">I4s", endings.read_at(file, position, 8))
+        if kind.endswith(b"\0"):
+            raise IncompleteError(endings.ENDS_IN_ZEROS)
+        if kind == b"IHDR":
+            check_size(*struct.unpack(">II", endings.read_at(file, position + 8, 8)))
+        position += length + 12
+    endings.check_compressed_end(file, position)
+    return _photo(Image.open(file, formats=["PNG"]), short_side, "PNG")
+
+
+def read_webp(file: BinaryIO, short_side: int) -> Photo:
+    # Unlike other compressed data, a plain area of WebP can come out as any number of zeros.
+    end = 8 + int.from_bytes(endings.read_at(file, 4, 4), "little")
+    endings.check_compressed_end(file, end)
+    image = Image.open(file, formats=["WEBP"])
+    check_size(*image.size, _MAX_WEBP_PIXELS)
+    return _photo(image, short_side, "WebP")
+
+
+def read_gif(file: BinaryIO, short_side: int) -> Photo:
+    end = endings.start_of_zeros(file)
+    if b"\0;" not in endings.read_at(file, max(0, end - 64), min(64, end)):
+        raise IncompleteError(endings.ENDS_EARLY)
+    return _photo(Image.open(file, formats=["GIF"]), short_side, "GIF")
+
+
+def read_bmp(file: BinaryIO, short_side: int) -> Photo:
+    endings.read_at(file, 0, int.from_bytes(endings.read_at(file, 10, 4), "little"))
+    image = Image.open(file, formats=["BMP"])
+    check_size(*image.size)
+    codec, _, start, arguments = image.tile[0]
+    if codec == "raw":
+        row_bytes = arguments[1]
+        endings.check_uncompressed_end(file, start + row_bytes * image.height, row_bytes)
+    return _photo(image, short_side, "BMP")
+
+
+def _photo(image: Image.Image, short_side: int, name: str) -> Photo:
+    width, height = image.size
+    check_size(width, height)
+    pixels = reduce_image(image, reduced_size(width, height, short_side))
+    return Photo(pixels, exif_orientation(image), width, height, name)
