@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from upkin.cli import scan, turns, watch
+from upkin.cli import scan, similar, turns, watch
 from upkin.cli.output import say
 from upkin.errors import IndexDamagedError, UpkinError
 
@@ -22,7 +22,7 @@ app = typer.Typer(
 )
 
 for panel, commands in {
-    "Find": (scan.scan, scan.orient, watch.watch),
+    "Find": (scan.scan, scan.orient, similar.similar, watch.watch),
     "Decide": (turns.apply, turns.undo, turns.reset),
 }.items():
     for command in commands:

@@ -1,0 +1,83 @@
+"""`upkin similar`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from upkin.cli.options import Json, Weights
+from upkin.cli.output import say, show, show_json
+from upkin.errors import PhotoError
+from upkin.photos.names import canonical
+from upkin.settings import load_settings
+
+if TYPE_CHECKING:
+    from upkin.pipeline.similar import Match
+
+
+class By(StrEnum):
+    AUTO = "auto"
+    RIHOG = "rihog"
+
+
+def similar(
+    photos: Annotated[
+        list[Path], typer.Argument(metavar="PHOTO...", help="They need not be indexed.")
+    ],
+    count: Annotated[
+        int | None,
+        typer.Option("--count", "-n", min=1, metavar="N", help="Matches for each. Default: 12."),
+    ] = None,
+    by: Annotated[
+        By, typer.Option(help="rihog ranks by gradients alone, as in the Ri-HOG paper.")
+    ] = By.AUTO,
+    weights: Weights = None,
+    as_json: Json = False,
+) -> None:
+    """List the indexed photos most like a photo, best first.
+
+    A match is a copy (the same exposure), a scene (another shot of the same thing) or just alike.
+    """
+    from upkin.library.library import open_library
+    from upkin.pipeline.similar import SimilarSearch
+
+    settings = load_settings(matches=count, weights=weights)
+    failed = fell_back = False
+    with open_library() as library, SimilarSearch(library.index, settings) as search:
+        for path in map(canonical, photos):
+            try:
+                found = search.find(path, settings.matches, by.value)
+            except PhotoError as error:
+                failed = True
+                say(f"{path}: {error}")
+                if as_json:
+                    show_json({"path": str(path), "matches": [], "error": str(error)})
+                continue
+            fell_back |= found.fell_back
+            (_show_json if as_json else _show)(path, found.matches)
+    if fell_back:
+        say(
+            "Ranked by Ri-HOG alone, for want of embeddings to compare. For better matches, run "
+            "`upkin scan --engine full` on your folders."
+        )
+    if failed:
+        raise typer.Exit(1)
+
+
+def _show_json(path: Path, matches: "list[Match]") -> None:
+    lines = [
+        {"path": str(match.path), "score": match.score, "kind": match.kind}
+        | ({"differences": match.differences} if match.differences else {})
+        for match in matches
+    ]
+    show_json({"path": str(path), "matches": lines})
+
+
+def _show(path: Path, matches: "list[Match]") -> None:
+    show(str(path))
+    for match in matches:
+        remark = f"  ({', '.join(match.differences)})" if match.differences else ""
+        show(f"  {match.score:.2f}  {match.kind:<5}  {match.path}{remark}")
+    if not matches:
+        show("  The index holds no other photo that is still there.")
