@@ -7,6 +7,7 @@ backing up, restoring and checking. Every scan imports every adapter, so one imp
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -79,6 +80,18 @@ class Host(ABC):
     def catalogue(self, installation: Installation | None) -> Catalogue | None:
         """None if Upkin is not installed into it and it has no database at its usual places."""
         return None
+
+    def changing_sidecar(self, photo: Path) -> AbstractContextManager[None]:
+        """What a host that follows sidecars needs before and after we change one.
+
+        Entering raises SidecarChangedError if it had to write the sidecar itself, and SidecarError
+        if a change would cost the user something.
+        """
+        return nullcontext()
+
+    def catch_up(self) -> None:
+        """Do what had to wait for the host to close. Called often, so quick when idle."""
+        return
 
     def show_matches(self, installation: Installation, paths: Sequence[Path]) -> bool:
         """Show these photos in this order. False if it cannot: the review page then does."""

@@ -1,5 +1,7 @@
 """The hosts that Upkin knows."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from upkin.errors import UpkinError
@@ -34,3 +36,17 @@ def watched_folders() -> list[Path]:
     hooks = load_manifest().hooks
     watching = [found for host, found in installed() if "watch" in hooks.get(host.name, ())]
     return sorted({folder for installation in watching for folder in installation.folders})
+
+
+@contextmanager
+def changing_sidecar(photo: Path) -> Iterator[None]:
+    """Surrounds each write or removal of a sidecar. See `Host.changing_sidecar`."""
+    with ExitStack() as stack:
+        for host in HOSTS:
+            stack.enter_context(host.changing_sidecar(photo))
+        yield
+
+
+def catch_up() -> None:
+    for host in HOSTS:
+        host.catch_up()
