@@ -1,0 +1,149 @@
+"""A private desktop for the real galleries: Xvfb, a session bus, a window manager and a home."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import platformdirs
+import pytest
+
+AWKWARD_FOLDER = 'it\'s a "$roll"; é'
+PATIENCE = 120
+
+
+def require(*programs):
+    """Skip without these programs. CI must not pass by skipping."""
+    if missing := [program for program in programs if not shutil.which(program)]:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"needs {', '.join(missing)}")
+
+
+def wait_for(condition, what, patience=PATIENCE):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + patience
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.2)
+    return value
+
+
+def private_environment(home):
+    """Variables under which nothing reaches the real home, session or service manager."""
+    runtime = home / ".run"
+    runtime.mkdir(mode=0o700, parents=True, exist_ok=True)
+    models = platformdirs.user_cache_path("upkin", appauthor=False)
+    if models.is_dir() and not (home / ".cache").exists():
+        (home / ".cache").mkdir()
+        (home / ".cache/upkin").symlink_to(models)
+    return {
+        "HOME": str(home),
+        "XDG_CONFIG_HOME": str(home / ".config"),
+        "XDG_DATA_HOME": str(home / ".local/share"),
+        "XDG_STATE_HOME": str(home / ".local/state"),
+        "XDG_CACHE_HOME": str(home / ".cache"),
+        "XDG_RUNTIME_DIR": str(runtime),
+        "DBUS_SESSION_BUS_ADDRESS": f"unix:path={runtime}/no-bus",
+    }
+
+
+class Desktop:
+    """As a context manager, it ends every process that it started, and their children."""
+
+    def __init__(self, folder, size="1280x800"):
+        require("Xvfb", "dbus-daemon", "openbox", "xdotool")
+        self.folder = Path(folder)
+        self.home = self.folder / "home"
+        self.env = os.environ | private_environment(self.home)
+        self.env |= {
+            "LC_ALL": "C.UTF-8",
+            "NO_AT_BRIDGE": "1",
+            "GDK_BACKEND": "x11",
+            "GTK_USE_PORTAL": "0",
+            "QT_QPA_PLATFORM": "xcb",
+        }
+        self.env.pop("WAYLAND_DISPLAY", None)
+        self._size = size
+        self._processes = []
+
+    def __enter__(self):
+        try:
+            screen = ["-screen", "0", f"{self._size}x24", "-nolisten", "tcp"]
+            self.env["DISPLAY"] = ":" + self._first_line("Xvfb", "-displayfd", "1", *screen)
+            bus = self._first_line("dbus-daemon", "--session", "--nofork", "--print-address")
+            self.env["DBUS_SESSION_BUS_ADDRESS"] = bus
+            self.start("openbox")
+            wait_for(lambda: self.xdotool("get_desktop", check=False), "the window manager")
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *exception):
+        for process in reversed(self._processes.copy()):
+            self.stop(process)
+
+    def start(self, *command, **options):
+        """Start a program. Its output goes to `log(program)`."""
+        with self.log(command[0]).open("ab") as log:
+            options = {"stdout": log, "stderr": log, "env": self.env, "cwd": self.home} | options
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, start_new_session=True, **options
+            )
+        self._processes.append(process)
+        return process
+
+    def stop(self, process):
+        for how in (signal.SIGTERM, signal.SIGKILL):
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, how)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+        if process.stdout:
+            process.stdout.close()
+        self._processes.remove(process)
+
+    def log(self, program):
+        return self.folder / f"{Path(program).name}.log"
+
+    def run(self, *command, check=True):
+        """Run a program to its end and return its standard output."""
+        done = subprocess.run(
+            command,
+            env=self.env,
+            cwd=self.home,
+            capture_output=True,
+            errors="surrogateescape",
+            timeout=3 * PATIENCE,
+        )
+        assert not (check and done.returncode), f"{command}: {done.stdout}{done.stderr}"
+        return done.stdout
+
+    def upkin(self, *arguments, check=True):
+        return self.run(sys.executable, "-m", "upkin", *arguments, check=check)
+
+    def xdotool(self, *arguments, check=True):
+        return self.run("xdotool", *map(str, arguments), check=check).strip()
+
+    def windows(self, title):
+        """The visible windows whose title matches a regular expression."""
+        return self.xdotool("search", "--onlyvisible", "--name", title, check=False).split()
+
+    def window(self, title):
+        return wait_for(lambda: self.windows(title), f"a window called {title}")[-1]
+
+    def screenshot(self, path=None):
+        """The screen as a Pillow image, also saved if a path is given."""
+        from PIL import ImageGrab
+
+        image = ImageGrab.grab(xdisplay=self.env["DISPLAY"])
+        if path:
+            image.save(path)
+        return image
+
+    def _first_line(self, *command):
+        return self.start(*command, stdout=subprocess.PIPE).stdout.readline().decode().strip()
