@@ -25,3 +25,10 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
     return folder
+
+
+@pytest.fixture
+def album(tmp_path, monkeypatch):
+    from tests.album import Album
+
+    return Album(tmp_path / "album", monkeypatch)

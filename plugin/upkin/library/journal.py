@@ -77,10 +77,7 @@ class Journal:
     def turn(self, content: bytes, path: Path) -> Turn | None:
         """This file's turn, or else that of a file with its content which has since moved."""
         rows = self.database.execute("SELECT * FROM turns WHERE content = ?", (content,))
-        turns = [
-            Turn(Path(os.fsdecode(where)), state, owner, field, *map(Orientation, orientations))
-            for _, where, state, owner, field, *orientations in rows
-        ]
+        turns = [_turn(*row) for row in rows]
         own = [turn for turn in turns if turn.path == path]
         return next(iter(own or [turn for turn in turns if not os.path.lexists(turn.path)]), None)
 
@@ -95,8 +92,8 @@ class Journal:
                     (content, os.fsencode(new.path), *astuple(new)[1:]),
                 )
 
-    def turned_paths(self) -> list[Path]:
-        return [Path(os.fsdecode(path)) for path in self.database.column("SELECT path FROM turns")]
+    def turns(self) -> list[Turn]:
+        return [_turn(*row) for row in self.database.execute("SELECT * FROM turns")]
 
     def carry_decisions(self, old: bytes, new: bytes) -> None:
         """A file was saved again with the same picture: what was said about it still holds."""
@@ -140,3 +137,7 @@ class Journal:
 
     def close(self) -> None:
         self.database.close()
+
+
+def _turn(_: bytes, path: bytes, state: str, owner: str, field: str, *orientations: int) -> Turn:
+    return Turn(Path(os.fsdecode(path)), state, owner, field, *map(Orientation, orientations))

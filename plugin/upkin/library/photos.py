@@ -32,6 +32,8 @@ CREATE TABLE photos (
 CREATE INDEX photos_by_size ON photos (size);
 CREATE INDEX photos_by_content ON photos (content);
 CREATE INDEX photos_unusable ON photos (id) WHERE NOT usable;
+CREATE INDEX photos_to_turn ON photos (status, id) WHERE usable AND turn > 0 AND decided IS NULL;
+CREATE INDEX photos_decided ON photos (decided, id) WHERE usable AND decided IS NOT NULL;
 CREATE INDEX photos_to_link ON photos (id) WHERE linking > 0;
 CREATE INDEX photos_to_emit ON photos (id) WHERE stamp IS NULL;
 CREATE INDEX photos_pending ON photos (pending) WHERE pending IS NOT NULL;
@@ -107,6 +109,9 @@ class Photos:
         sql = f"SELECT {', '.join(Known._fields)} FROM photos WHERE folder = ?"
         rows = self._database.execute(sql, (os.fsencode(folder),))
         return {os.fsdecode(row[0]): Known._make(row) for row in rows}
+
+    def folders(self) -> list[str]:
+        return list(map(os.fsdecode, self._database.column("SELECT DISTINCT folder FROM photos")))
 
     def folders_under(self, root: Path) -> list[str]:
         sql = f"SELECT DISTINCT folder FROM photos WHERE {_UNDER}"
@@ -194,6 +199,10 @@ class Photos:
             join_path(folder, name): _change(*json.loads(change))
             for folder, name, change in self._database.execute(sql, (host,))
         }
+
+    def change(self, photo: int) -> Change | None:
+        text = self._database.value("SELECT change FROM photos WHERE id = ? AND usable", (photo,))
+        return _change(*json.loads(text)) if text else None
 
     def _note_file(self, path: Path, stat: os.stat_result, model: str, error: str | None) -> int:
         rows = self._database.column(

@@ -8,6 +8,7 @@ from dataclasses import replace
 from zlib import crc32
 
 from upkin.errors import SidecarChangedError, SidecarError
+from upkin.hosts.registry import catch_up, changing_sidecar
 from upkin.library.library import Library
 from upkin.library.photo import Emission, IndexedPhoto
 from upkin.manifest import load_manifest
@@ -61,10 +62,14 @@ class Emitter:
         return not self.dry_run and (self.settings.xmp or self.views.serves(folder))
 
     def notify_hosts(self) -> None:
+        """Tell the hosts that have changes waiting, and let each do what had to wait for it."""
+        if self.dry_run:
+            return
         for host in self.views.hosts:
-            if host.name in self._waiting_hosts and host.installed and not self.dry_run:
+            if host.name in self._waiting_hosts and host.installed:
                 host.notify_pending()
         self._waiting_hosts.clear()
+        catch_up()
 
 
 class _Attempt:
@@ -154,7 +159,8 @@ class _Attempt:
 
         if self._view.sidecar:
             self._journal.note_written(self._photo.path.parent)
-            self._view.sidecar.write(Fields(wanted.tags, wanted.links, wanted.recorded))
+            with changing_sidecar(self._photo.path):
+                self._view.sidecar.write(Fields(wanted.tags, wanted.links, wanted.recorded))
             view = self._emitter.views.view(self._photo.path)
             if view.error:
                 raise view.error

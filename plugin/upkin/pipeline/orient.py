@@ -39,7 +39,9 @@ def orient(
                 record = Record.of(
                     job.path, rules.standing(memory, analysis, shown), analysis, shown
                 )
-                progress.record(record._replace(sidecar_error=view.error and str(view.error)))
+                progress.record(
+                    record._replace(sidecar_error=str(view.error) if view.error else None)
+                )
             progress.advance()
 
 

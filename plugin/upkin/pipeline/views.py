@@ -1,4 +1,4 @@
-"""How a photo stands outside Upkin at this moment: in its sidecar, and in the hosts that have it."""
+"""How a photo stands outside Upkin at this moment: in its sidecar, and in the hosts."""
 
 import os
 from collections.abc import Callable, Sequence

@@ -61,8 +61,9 @@ class Workers:
         """
         running: deque[tuple[Job, Future[Any]]] = deque()
         for job in jobs:
-            self._jobs = self._jobs or _jobs_that_fit()
-            self._threads = self._threads or ThreadPoolExecutor(self._jobs)
+            with self._starting:
+                self._jobs = self._jobs or _jobs_that_fit()
+                self._threads = self._threads or ThreadPoolExecutor(self._jobs)
             running.append((job, self._threads.submit(self._run, function, job)))
             while running and (len(running) >= _LOOK_AHEAD * self._jobs or running[0][1].done()):
                 first, future = running.popleft()

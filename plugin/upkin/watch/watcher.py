@@ -54,12 +54,13 @@ class Watcher:
             if root.tend() and not any(rescan.root is root for rescan in self._rescans):
                 self._rescans.append(_Rescan(self._stages.survey.tree(root.path), root))
         self._host_files = host_files
+        self._stages.emitter.notify_hosts()
         for failure in self._waiting.given_up():
             self._progress.record(self._stages.conclude(failure))
             self._note_work()
 
     def step(self, idle: float) -> None:
-        """Do a little of what is most pressing, or wait up to `idle` seconds for something to do."""
+        """Do a little of what is most pressing, or wait up to `idle` seconds for work."""
         busy = self._rescans or self._queue or self._unlinked_since
         self._accept(self._changes.settled(0 if busy else idle))
         if self._queue:

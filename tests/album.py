@@ -1,0 +1,192 @@
+"""A folder of generated photos whose right way up is known for certain.
+
+The rules about tags and turns must hold whatever a model says, so these tests put a plain
+detector in the model's place: a photo's top is its bright edge. All else is the real thing.
+"""
+
+import io
+import os
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from upkin.errors import PhotoError
+from upkin.library.library import open_library
+from upkin.metadata.orientation import TURNS, Orientation
+from upkin.orientation.verdict import Verdict
+from upkin.pipeline.progress import Progress
+from upkin.pipeline.scan import scan
+from upkin.pipeline.workers import Workers
+from upkin.settings import load_settings
+
+RIGHT, LEFT, CHECK = "Upkin|Turn|Right", "Upkin|Turn|Left", "Upkin|Turn|Check"
+UPSIDE_DOWN = "Upkin|Turn|Upside down"
+TAG_FOR = {90: RIGHT, 180: UPSIDE_DOWN, 270: LEFT}
+
+FOREIGN = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
+ <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+  <rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/"
+    xmlns:tiff="http://ns.adobe.com/tiff/1.0/" xmp:Rating="4"{}/>
+ </rdf:RDF>
+</x:xmpmeta>
+"""
+
+
+def foreign_sidecar(orientation=None):
+    return FOREIGN.format(f' tiff:Orientation="{orientation}"' if orientation else "")
+
+
+def picture(seed, *, doubtful=False):
+    """Upright pixels: random shapes under a bright edge."""
+    random = np.random.default_rng(seed)
+    pixels = cv2.resize(random.integers(0, 140, (4, 5, 3), np.uint8), (240, 180))
+    for _ in range(60):
+        corners = random.integers(0, (240, 180)) + random.integers(-25, 25, (3, 2))
+        cv2.fillPoly(pixels, [corners.astype(np.int32)], random.integers(0, 160, 3).tolist())
+    pixels[:6] = 200 if doubtful else 255
+    return pixels
+
+
+def jpeg(seed, turn=0, exif=Orientation.NORMAL, *, doubtful=False, quality=92):
+    """A file that, shown as its EXIF says, needs `turn` degrees clockwise."""
+    stored = Orientation(exif).turned(turn).inverse().apply(picture(seed, doubtful=doubtful))
+    image, file = Image.fromarray(stored), io.BytesIO()
+    fields = Image.Exif()
+    fields[0x0112] = int(exif)
+    image.save(file, "JPEG", quality=quality, exif=fields)
+    return file.getvalue()
+
+
+class BrightEdge:
+    def __init__(self):
+        self.judged = 0
+
+    def judge(self, pixels):
+        self.judged += 1
+        brightness = {turn: Orientation.of(turn).apply(pixels)[:2].mean() for turn in TURNS}
+        turn = max(brightness, key=brightness.get)
+        sure = bool(brightness[turn] > 230)
+        verdict = Verdict(turn, 0.99 if sure else 0.6, sure, 0.95 if turn % 180 else 0.05)
+        return SimpleNamespace(verdict=verdict, embedding=None)
+
+
+class Heard(Progress):
+    def __init__(self):
+        self.records, self.revisions, self.notes, self.problems = [], [], [], []
+
+    def record(self, record):
+        self.records.append(record)
+
+    def revised(self, record):
+        self.revisions.append(record)
+
+    def note(self, message):
+        self.notes.append(message)
+
+    def problem(self, message):
+        self.problems.append(message)
+
+
+def _in_this_process(workers, function, jobs):
+    for job in jobs:
+        try:
+            yield job, function(job)
+        except PhotoError as error:
+            yield job, error
+
+
+class Album:
+    def __init__(self, folder, monkeypatch):
+        self.folder = Path(os.path.realpath(folder))
+        self.folder.mkdir(exist_ok=True)
+        self.engine = BrightEdge()
+        self.model = "first"
+        monkeypatch.setattr(Workers, "map", _in_this_process)
+        monkeypatch.setattr("upkin.pipeline.analyse.load_engine", lambda name: self.engine)
+        monkeypatch.setattr("upkin.pipeline.analyse.model_version", lambda name: self.model)
+        for module in ("intake", "orient"):
+            monkeypatch.setattr(f"upkin.pipeline.{module}.prepare_engine", lambda *_: None)
+
+    def add(self, name, seed, turn=0, exif=1, **how):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(jpeg(seed, turn, exif, **how))
+        return path
+
+    def scan(self, *names, request=None, dry_run=False, **settings):
+        """The records by path below the folder."""
+        self.heard = Heard()
+        paths = [self.folder / name for name in names] or [self.folder]
+        with open_library() as library:
+            scan(
+                library,
+                paths,
+                load_settings(**settings),
+                self.heard,
+                request=request,
+                dry_run=dry_run,
+            )
+        records = {os.path.relpath(r.path, self.folder): r for r in self.heard.records}
+        assert len(records) == len(self.heard.records), "a photo was reported twice"
+        return records
+
+    def verdict(self, name, **how):
+        record = self.scan(**how)[name]
+        return record.status, record.turn
+
+    def sidecar(self, name):
+        return self.folder / f"{name}.xmp"
+
+    def sidecars(self):
+        return sorted(str(path.relative_to(self.folder)) for path in self.folder.rglob("*.xmp"))
+
+    def text(self, name):
+        try:
+            return self.sidecar(name).read_text()
+        except FileNotFoundError:
+            return ""
+
+    def tags(self, name):
+        """What a gallery would show, read without Upkin's own code."""
+        subjects = re.search(
+            r"<lr:hierarchicalSubject.*</lr:hierarchicalSubject>", self.text(name), re.S
+        )
+        return set(re.findall(r"<rdf:li>(.*?)</rdf:li>", subjects[0])) if subjects else set()
+
+    def orientation(self, name):
+        found = re.search(r'tiff:Orientation\b[^>=]*(?:="|>)(\d)', self.text(name))
+        return found and int(found[1])
+
+    def remove_tag(self, name, tag):
+        """As a gallery does: out of the keyword lists, leaving what it does not know."""
+        text = self.text(name)
+        for field in ("dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"):
+            if block := re.search(f"<{field}.*</{field}>", text, re.S):
+                edited = block[0]
+                for spelling in (tag, tag.replace("|", "/")):
+                    edited = edited.replace(f"<rdf:li>{spelling}</rdf:li>", "")
+                text = text.replace(block[0], edited)
+        self.sidecar(name).write_text(text)
+
+    def turn_by_hand(self, name, orientation):
+        text = self.text(name)
+        if self.orientation(name):
+            text = re.sub(
+                r'(tiff:Orientation\b[^>=]*(?:="|>))\d', rf"\g<1>{orientation}", text, count=1
+            )
+        elif text:
+            described = '<rdf:Description rdf:about="" xmlns:tiff="http://ns.adobe.com/tiff/1.0/"'
+            text = text.replace(
+                "</rdf:RDF>", f'{described} tiff:Orientation="{orientation}"/></rdf:RDF>'
+            )
+        self.sidecar(name).write_text(text or foreign_sidecar(orientation))
+
+    def move(self, old, new, *, with_sidecar=True):
+        (self.folder / new).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / old).rename(self.folder / new)
+        if with_sidecar and self.sidecar(old).exists():
+            self.sidecar(old).rename(self.sidecar(new))

@@ -1,0 +1,42 @@
+"""100,000 indexed files in 1,000 folders. Nothing that uses them reads them, so they are stubs."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+from tools.benchmark.running import UPKIN, environment, measure
+from tools.options import Options
+from upkin.library.library import open_library
+from upkin.library.photos import LINKED
+from upkin.orientation.engines import prepare_engine
+from upkin.pipeline.analyse import AnalysisJob, analyse, model_name
+
+FILES = 100_000
+_PER_FOLDER = 100
+
+
+def large_tree(options: Options) -> tuple[Path, Path]:
+    """The folder of files, and the `UPKIN_HOME` in which all of them are up to date."""
+    photos, home = options.cache / "tree" / "photos", options.cache / "tree" / "home"
+    model = model_name("full")
+    made_for = home / "made-for"
+    if made_for.exists() and made_for.read_text() == model:
+        return photos, home
+    shutil.rmtree(photos.parent, ignore_errors=True)
+    prepare_engine("full")
+    sample = min((options.data / "photos/camera").glob("*.jpg"))
+    analysis, descriptor = analyse(AnalysisJob(sample, "full"))
+    with patch.dict("os.environ", environment(home)), open_library() as library:
+        index = library.index
+        with index.transaction():
+            for number in range(FILES):
+                path = photos / f"roll {number // _PER_FOLDER:04}" / f"IMG_{number:06}.jpg"
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch()
+                own = replace(analysis, content=number.to_bytes(16), sure=number % 20 > 0)
+                index.photos.store(path, path.stat(), model, own, descriptor)
+            index.database.execute(f"UPDATE photos SET linking = {LINKED}")
+    measure([*UPKIN, "scan", photos], home)
+    made_for.write_text(model)
+    return photos, home

@@ -1,0 +1,1 @@
+"""Killing commands part-way, to show that a restart finishes their work."""
