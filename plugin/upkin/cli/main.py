@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from upkin.cli import scan, similar, turns, watch
+from upkin.cli import darktable, hosts, scan, service, similar, turns, watch
 from upkin.cli.output import say
 from upkin.errors import IndexDamagedError, UpkinError
 
@@ -24,9 +24,13 @@ app = typer.Typer(
 for panel, commands in {
     "Find": (scan.scan, scan.orient, similar.similar, watch.watch),
     "Decide": (turns.apply, turns.undo, turns.reset),
+    "Set up": (hosts.install, hosts.uninstall, hosts.doctor),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(service.app, name="service", rich_help_panel="Set up")
+app.command(hidden=True)(hosts.action)
+app.command(hidden=True)(darktable.darktable)
 
 
 def _show_version(asked: bool) -> None:

@@ -32,6 +32,8 @@ class Host(ABC):
     title: ClassVar[str]
     events: ClassVar[frozenset[str]] = frozenset({"watch"})
     """The hooks that the manifest may ask of it."""
+    shows_matches: ClassVar[bool] = False
+    """Whether it has `show_matches`. If not, the review page shows them."""
 
     @abstractmethod
     def config_places(self) -> list[Path]:
@@ -49,6 +51,10 @@ class Host(ABC):
         """The photo folders to set up when the user names none."""
         return []
 
+    def folders(self, installation: Installation) -> Sequence[Path]:
+        """The photo folders that are set up for it at this moment."""
+        return installation.folders
+
     @abstractmethod
     def files(self, installation: Installation, manifest: Manifest) -> dict[Path, bytes]:
         """The files, wholly ours, that put the manifest's actions and hooks into the host."""
@@ -64,6 +70,10 @@ class Host(ABC):
     @abstractmethod
     def write_setting(self, path: Path, text: str, key: str, value: str | None) -> str:
         """`text` with the key set, or removed for None, and all else as it was."""
+
+    def before_editing(self, installation: Installation) -> list[str]:
+        """Its settings are about to change. Raises UpkinError if that would do harm."""
+        return []
 
     def install(self, installation: Installation, manifest: Manifest) -> list[str]:
         """Whatever files and edits cannot express. Returns a line for each change or advice."""
@@ -93,9 +103,13 @@ class Host(ABC):
         """Do what had to wait for the host to close. Called often, so quick when idle."""
         return
 
-    def show_matches(self, installation: Installation, paths: Sequence[Path]) -> bool:
-        """Show these photos in this order. False if it cannot: the review page then does."""
-        return False
+    def selected_photo(self, path: Path) -> Path:
+        """The photo behind a path that its menu handed over."""
+        return path
+
+    def show_matches(self, installation: Installation, paths: Sequence[Path]) -> None:
+        """Show these photos in this order."""
+        raise NotImplementedError
 
     def report_failure(self, message: str) -> None:
         from upkin.hosts.notify import notify

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -34,10 +35,11 @@ class Installation:
     edits: tuple[Edit, ...] = ()
     created: tuple[Path, ...] = ()
     """Settings files and folders that were not there before."""
+    library: Path | None = None
+    """The host's database, if the user keeps it somewhere that its settings do not name."""
 
     def covers(self, folder: str) -> bool:
-        inside = os.path.join(folder, "")
-        return any(inside.startswith(os.path.join(root, "")) for root in self.folders)
+        return is_under(folder, self.folders)
 
     def save(self) -> None:
         private_folder("hosts")
@@ -45,8 +47,18 @@ class Installation:
         write_atomically(record_file(self.host), data, mode=0o600)
 
 
+def is_under(folder: str, roots: Iterable[Path]) -> bool:
+    inside = os.path.join(folder, "")
+    return any(inside.startswith(os.path.join(root, "")) for root in roots)
+
+
 def record_file(host: str) -> Path:
     return state_folder() / "hosts" / f"{host}.json"
+
+
+def own_folder(host: str) -> Path:
+    """Where an adapter may keep files. Uninstalling removes it."""
+    return state_folder() / "hosts" / host
 
 
 def load_installation(host: str) -> Installation | None:
@@ -61,6 +73,7 @@ def load_installation(host: str) -> Installation | None:
             files=tuple(map(Path, data["files"])),
             edits=tuple(Edit(**edit | {"path": Path(edit["path"])}) for edit in data["edits"]),
             created=tuple(map(Path, data["created"])),
+            library=data["library"] and Path(data["library"]),
         )
     except FileNotFoundError:
         return None

@@ -25,30 +25,28 @@ _POWERSHELL = (
 
 def notify(message: str) -> bool:
     """Show `message` on the desktop. Returns whether something took it; never raises."""
-    title = load_manifest().name
     message = message[:_LONGEST].encode(errors="replace").decode().replace("\0", "")
-    environment = os.environ | {"UPKIN_TITLE": title, "UPKIN_MESSAGE": message}
-    for command in _commands(title, message):
-        try:
-            subprocess.run(
-                command,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_PATIENCE,
-                check=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
-        except (OSError, subprocess.SubprocessError):
-            continue
-        return True
-    return False
+    try:
+        subprocess.run(
+            notification_command(message),
+            env=os.environ | {"UPKIN_TITLE": load_manifest().name, "UPKIN_MESSAGE": message},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_PATIENCE,
+            check=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except (OSError, subprocess.SubprocessError):
+        return False
+    return True
 
 
-def _commands(title: str, message: str) -> list[list[str]]:
+def notification_command(message: str) -> list[str]:
+    title = load_manifest().name
     if sys.platform == "darwin":
-        return [["osascript", "-e", _APPLESCRIPT, title, message]]
+        return ["osascript", "-e", _APPLESCRIPT, title, message]
     if sys.platform == "win32":
-        return [["powershell", "-NoProfile", "-Command", _POWERSHELL]]
+        return ["powershell", "-NoProfile", "-Command", _POWERSHELL]
+    # notify-send expands backslashes, and the desktop then reads the text as markup.
     body = html.escape(message, quote=False).replace("\\", "\\\\")
-    return [["notify-send", f"--app-name={title}", "--", title, body]]
+    return ["notify-send", f"--app-name={title}", "--", title, body]

@@ -28,6 +28,14 @@ def flatpak_of(config: Path) -> str | None:
     return inside[0] if inside else None
 
 
+def read_settings(path: Path) -> str:
+    """A settings file as text that encodes back to the same bytes; "" if there is none."""
+    try:
+        return path.read_bytes().decode(errors="surrogateescape")
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+
+
 def _variable(name: str, default: str) -> Path:
     value = os.environ.get(name, "")
     return Path(value) if os.path.isabs(value) else Path.home() / default

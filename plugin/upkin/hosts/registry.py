@@ -5,12 +5,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from upkin.errors import UpkinError
+from upkin.hosts.darktable.adapter import Darktable
+from upkin.hosts.geeqie.adapter import Geeqie
 from upkin.hosts.host import Host
 from upkin.hosts.installation import Installation, load_installation
 from upkin.hosts.records import Catalogue
 from upkin.manifest import load_manifest
 
-HOSTS: tuple[Host, ...] = ()
+HOSTS: tuple[Host, ...] = (Darktable(), Geeqie())
 """Where two have the same photo, the earlier one wins."""
 
 
@@ -31,11 +33,14 @@ def catalogues() -> list[Catalogue]:
     return [found for host in HOSTS if (found := host.catalogue(load_installation(host.name)))]
 
 
-def watched_folders() -> list[Path]:
-    """The folders of the hosts that have no import hook of their own."""
+def watched() -> list[tuple[Host, Installation]]:
+    """The installed hosts that have no import hook of their own, and so need our watcher."""
     hooks = load_manifest().hooks
-    watching = [found for host, found in installed() if "watch" in hooks.get(host.name, ())]
-    return sorted({folder for installation in watching for folder in installation.folders})
+    return [(host, found) for host, found in installed() if "watch" in hooks.get(host.name, ())]
+
+
+def watched_folders() -> list[Path]:
+    return sorted({folder for host, found in watched() for folder in host.folders(found)})
 
 
 @contextmanager

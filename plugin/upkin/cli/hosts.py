@@ -1,0 +1,158 @@
+"""`upkin install`, `uninstall` and `doctor`, and the command that menu entries run."""
+
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from upkin.cli.options import Json
+from upkin.cli.output import say, show, show_json
+from upkin.errors import UpkinError
+from upkin.manifest import load_manifest
+from upkin.settings import load_settings
+
+if TYPE_CHECKING:
+    from upkin.hosts.host import Finding
+
+HostName = Annotated[str, typer.Argument(metavar="HOST", help="darktable, geeqie or digikam.")]
+
+
+def install(
+    name: HostName,
+    folders: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--folder",
+            metavar="FOLDER",
+            help="The import folder; repeat it for several. Default: digiKam's collections, "
+            "or your pictures folder for Geeqie.",
+        ),
+    ] = None,
+    config_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Its configuration, if not in a usual place."),
+    ] = None,
+    library: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Its database, if you name one when you start it."),
+    ] = None,
+) -> None:
+    """Put Upkin into a gallery: tags on import, and entries in its menu.
+
+    Close the gallery first. Run it again after upgrading or moving Upkin.
+    """
+    from upkin.hosts import installer
+    from upkin.hosts.installation import load_installation
+    from upkin.hosts.registry import host_named, watched
+    from upkin.watch.service.control import install_service
+
+    host = host_named(name)
+    load_settings()  # a mistake in the file should stop us before the first change
+    changes = installer.install(
+        host, load_manifest(), config=config_dir, folders=folders or (), library=library
+    )
+    _show_all(changes or [f"{host.title}'s files and settings are as they should be."])
+    installation = load_installation(host.name)
+    assert installation
+    _show_all(fetch_model())
+    if (host, installation) in watched():
+        _show_all([f"Watching {folder}" for folder in host.folders(installation)])
+        _show_all(install_service())
+    advice = [finding for finding in host.diagnose(installation) if finding.level != "ok"]
+    _show_all([f"{finding.text} {finding.remedy}".strip() for finding in advice])
+    show(f"Upkin is set up in {host.title}.")
+
+
+def uninstall(name: HostName) -> None:
+    """Take Upkin out of a gallery and restore its settings. Tags and turns stay."""
+    from upkin.hosts import installer
+    from upkin.hosts.registry import host_named, watched
+    from upkin.watch.service.control import is_needed, remove_service
+
+    host = host_named(name)
+    used_watcher = any(each is host for each, _ in watched())
+    _show_all(installer.uninstall(host) or [f"Upkin is not installed in {host.title}."])
+    if used_watcher and not is_needed():
+        _show_all(remove_service())
+
+
+def doctor(as_json: Json = False) -> None:
+    """Check the settings, the model, the index, the service and each gallery.
+
+    It changes nothing. Exit status 1 means that something is wrong; the fix is printed with it.
+    """
+    from upkin.hosts.diagnosis import diagnose_hosts
+    from upkin.pipeline.health import own_findings
+    from upkin.watch.service.control import service_findings
+
+    findings = own_findings() + diagnose_hosts(load_manifest())
+    with contextlib.suppress(UpkinError):  # a damaged install record, which is listed already
+        findings += service_findings()
+    show_findings(findings, as_json)
+
+
+def action(action_id: str, files: list[Path], name: Annotated[str, typer.Option("--host")]) -> None:
+    """Run one of the manifest's actions for a gallery's menu, which has no terminal."""
+    from upkin.hosts.notify import notify
+    from upkin.hosts.registry import host_named
+    from upkin.pipeline.actions import run_action
+    from upkin.review.launch import open_review
+
+    host = host_named(name)
+    try:
+        message = run_action(host, action_id, files, lambda photo: open_review(similar_to=photo))
+    except (UpkinError, OSError) as error:
+        host.report_failure(str(error))
+        raise
+    if message:
+        say(message)
+        notify(message)
+
+
+def require_hosts_closed() -> None:
+    from upkin.hosts.registry import installed
+    from upkin.hosts.running import require_closed
+
+    for host, installation in installed():
+        require_closed(host, installation.config)
+
+
+def uninstall_everything() -> list[str]:
+    """Remove the service and take Upkin out of every gallery. Returns a line for each change."""
+    from upkin.hosts import installer
+    from upkin.hosts.registry import HOSTS
+    from upkin.watch.service.control import remove_service
+
+    require_hosts_closed()
+    return remove_service() + [line for host in HOSTS for line in installer.uninstall(host)]
+
+
+def fetch_model() -> list[str]:
+    """Fetch it while there is a terminal for the progress bar, and for a failure."""
+    from upkin.orientation.engines import prepare_engine
+
+    settings = load_settings()
+    try:
+        prepare_engine(settings.engine, settings.weights)
+    except UpkinError as error:
+        return [f"The model is not here yet; the first photo will try for it again. {error}"]
+    return []
+
+
+def show_findings(findings: "Sequence[Finding]", as_json: bool = False) -> None:
+    """Print them, and exit with status 1 if one is a fault."""
+    for finding in findings:
+        if as_json:
+            show_json(vars(finding))
+        else:
+            show(f"{finding.level:<5} {finding.text}")
+            _show_all([f"      {finding.remedy}"] if finding.remedy else [])
+    if any(finding.level == "fault" for finding in findings):
+        raise typer.Exit(1)
+
+
+def _show_all(lines: Sequence[str]) -> None:
+    for line in lines:
+        show(line)

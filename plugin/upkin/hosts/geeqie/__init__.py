@@ -1,0 +1,1 @@
+"""Geeqie: plugins in its right-click menu, and tags and turns through sidecars."""

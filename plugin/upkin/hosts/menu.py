@@ -1,0 +1,85 @@
+"""The manifest's actions as freedesktop.org desktop entries, the menus of Geeqie and digiKam."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from upkin.hosts.host import Finding
+from upkin.hosts.installation import Installation
+from upkin.hosts.notify import notification_command
+from upkin.hosts.places import flatpak_of
+from upkin.manifest import Manifest
+
+# The entries go through a script because hosts disagree on how to unquote Exec, and because only
+# something outside Python can tell the user that Python is gone.
+_LAUNCHER = """\
+#!/bin/sh
+# Written by `upkin install {host}`. Exit status 2 is a failure that has been reported already.
+{command} action --host {host} -- "$@"
+status=$?
+[ "$status" = 0 ] || [ "$status" = 2 ] || {notify}
+exit "$status"
+"""
+
+
+def menu_files(
+    folder: Path,
+    installation: Installation,
+    manifest: Manifest,
+    keys: Mapping[str, str],
+    label: str = "{label}",
+) -> dict[Path, bytes]:
+    """An entry for each action, with the host's own `keys`, and the script that they run."""
+    host = installation.host
+    launcher = folder / f"{manifest.id}-{host}.sh"
+    failure = f"{manifest.name} did not start. In a terminal, run: upkin install {host}"
+    script = _LAUNCHER.format(
+        host=host,
+        command=shlex.join(installation.command),
+        notify=shlex.join(notification_command(failure)),
+    )
+    files = {launcher: os.fsencode(script)}
+    for action in manifest.actions:
+        files[folder / f"{manifest.id}-{action.id}.desktop"] = desktop_entry(
+            {
+                "Name": label.format(label=action.label, name=manifest.name),
+                "Comment": action.description,
+                "Exec": exec_line(["/bin/sh", str(launcher), action.id]) + " %F",
+                **keys,
+            }
+        )
+    return files
+
+
+def desktop_entry(keys: Mapping[str, str]) -> bytes:
+    lines = ["[Desktop Entry]", "Type=Application"]
+    lines += [
+        key + "=" + value.replace("\\", r"\\").replace("\n", r"\n") for key, value in keys.items()
+    ]
+    return os.fsencode("\n".join(lines) + "\n")
+
+
+def exec_line(arguments: Iterable[str]) -> str:
+    return " ".join(_quoted(argument).replace("%", "%%") for argument in arguments)
+
+
+def menu_findings(installation: Installation) -> list[Finding]:
+    """What the entries need of the system."""
+    findings = []
+    if application := flatpak_of(installation.config):
+        allow = f"flatpak override --user --talk-name=org.freedesktop.Flatpak {application}"
+        text = "In a Flatpak, the menu entries work only if it may start programs outside."
+        findings.append(Finding("note", text, f"To allow that, run once: {allow}"))
+    if not shutil.which(program := notification_command("")[0]):
+        text = f"Without {program}, a failure cannot be shown on the desktop."
+        findings.append(Finding("fault", text, "Install it: on Debian it is in libnotify-bin."))
+    return findings
+
+
+def _quoted(argument: str) -> str:
+    if re.fullmatch(r"[\w/.,:=+-]+", argument):
+        return argument
+    return '"' + re.sub(r'(["`$\\])', r"\\\1", argument) + '"'
