@@ -1,0 +1,1 @@
+"""darktable: Upkin reads its library, and a Lua script inside it makes every change."""

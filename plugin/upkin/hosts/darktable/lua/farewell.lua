@@ -1,0 +1,47 @@
+-- Left behind by `upkin purge`. At darktable's next start it takes Upkin's tags, and the turns
+-- that were not to be kept, out of the library and the sidecars. Then it removes itself.
+
+local dt = require "darktable"
+local changes = require "upkin_farewell/changes"
+local lines = require "upkin_farewell/lines"
+
+local CONFIG = dt.configuration.config_dir
+local FOLDER = CONFIG .. "/lua/upkin_farewell"
+
+local function remove_self()
+  local file = assert(io.open(CONFIG .. "/luarc", "rb"))
+  local rest = file:read("a"):gsub('require "upkin_farewell/farewell"\r?\n?', "")
+  file:close()
+  if rest == "" then
+    os.remove(CONFIG .. "/luarc")
+  else
+    file = assert(io.open(CONFIG .. "/luarc", "wb"))
+    file:write(rest)
+    file:close()
+  end
+  for _, name in ipairs { "orders.txt", "changes.lua", "lines.lua", "farewell.lua" } do
+    os.remove(FOLDER .. "/" .. name)
+  end
+  os.remove(FOLDER)
+  os.remove(CONFIG .. "/lua") -- only succeeds if it is empty
+end
+
+dt.control.dispatch(function()
+  while not dt.control.ending and dt.gui.current_view().id == "darkroom" do
+    dt.control.sleep(1000)
+  end
+  local complete = true
+  for line in io.lines(FOLDER .. "/orders.txt") do
+    if dt.control.ending then return end
+    local fields = lines.split(line)
+    if fields[1] == "delete" then
+      changes.delete_tag(fields[2])
+    elseif changes.carry_out(table.unpack(fields, 2)) == "held" then
+      complete = false
+    end
+  end
+  if complete then
+    remove_self()
+    dt.print("Upkin's tags have been removed")
+  end
+end)

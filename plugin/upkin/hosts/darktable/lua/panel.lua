@@ -1,0 +1,132 @@
+-- Upkin's module in the lighttable, and the collections that it shows.
+
+local dt = require "darktable"
+local declared = require "upkin/declared"
+
+local panel = {}
+
+local function box(orientation, ...)
+  return dt.new_widget("box") { orientation = orientation, ... }
+end
+
+local function button(label, tooltip, callback)
+  return dt.new_widget("button") { label = label, tooltip = tooltip, clicked_callback = callback }
+end
+
+local function empty(container)
+  for i = #container, 1, -1 do container[i] = nil end
+end
+
+local controls, messages, results = box("vertical"), box("vertical"), box("vertical")
+local message = dt.new_widget("text_view") { editable = false }
+local heading = dt.new_widget("section_label") {}
+local rows, row_images = {}, {}
+local earlier_rules, shown_rules = nil, nil
+
+local function summary(rules)
+  local texts = {}
+  for i, rule in ipairs(rules) do texts[i] = rule.data end
+  return table.concat(texts, "\n")
+end
+
+local function showing_ours()
+  return shown_rules and summary(dt.gui.libs.collect.filter()) == summary(shown_rules)
+end
+
+local back = button("Back", "Return to the collection that was open before", function()
+  panel.go_back()
+end)
+back.sensitive = false
+
+local function show_tags(names)
+  local rules = {}
+  for i, name in ipairs(names) do
+    rules[i] = dt.gui.libs.collect.new_rule()
+    rules[i].mode = i == 1 and "DT_LIB_COLLECT_MODE_AND" or "DT_LIB_COLLECT_MODE_OR"
+    rules[i].item, rules[i].data = "DT_COLLECTION_PROP_TAG", name
+  end
+  -- After several searches in a row, Back still leads to where the first one started.
+  local start = showing_ours() and earlier_rules
+  local replaced = dt.gui.libs.collect.filter(rules)
+  earlier_rules, shown_rules = start or replaced, rules
+  back.sensitive = true
+end
+
+local function row(i)
+  rows[i] = rows[i] or button("", "", function()
+    local image = dt.database.get_image(row_images[i])
+    if image then dt.gui.selection { image } end
+  end)
+  return rows[i]
+end
+
+function panel.go_back()
+  if earlier_rules then dt.gui.libs.collect.filter(earlier_rules) end
+  earlier_rules, shown_rules = nil, nil
+  back.sensitive = false
+  empty(results)
+end
+
+-- So that darktable does not start next time in a collection that has no way back.
+function panel.leave()
+  if showing_ours() then dt.gui.libs.collect.filter(earlier_rules) end
+end
+
+-- A toast fades, so the panel keeps the text until the next action.
+function panel.tell(text)
+  dt.print(declared.name .. ": " .. text)
+  message.text = text
+  if #messages == 0 then messages[1] = message end
+end
+
+function panel.forget_message()
+  empty(messages)
+end
+
+-- A match without an id is in Upkin's index but not in darktable's library.
+function panel.show_matches(query, title, matches)
+  local tag = dt.tags.create(declared.results_tag)
+  for _, image in ipairs(dt.tags.get_tagged_images(tag)) do image:detach_tag(tag) end
+  dt.database.get_image(query):attach_tag(tag)
+  empty(results)
+  heading.label = title
+  results[1] = heading
+  for i, match in ipairs(matches) do
+    local image = match.id and dt.database.get_image(match.id)
+    if image then image:attach_tag(tag) end
+    row(i).label, row(i).tooltip, row(i).sensitive = match.label, match.tooltip, image ~= nil
+    row(i).ellipsize = "middle"
+    row_images[i], results[i + 1] = match.id, row(i)
+  end
+  if dt.gui.current_view().id ~= "lighttable" then dt.gui.current_view(dt.gui.views.lighttable) end
+  show_tags { declared.results_tag }
+  panel.open()
+end
+
+function panel.open()
+  dt.gui.libs[declared.id].expanded = true
+end
+
+-- darktable rebuilds the current view for this, which only the lighttable takes well.
+function panel.register(perform, catch_up)
+  local actions = box("horizontal")
+  for i, action in ipairs(declared.actions) do
+    actions[i] = button(action.label, action.description, function()
+      perform(action, dt.gui.action_images)
+    end)
+  end
+  controls[1] = actions
+  controls[2] = box(
+    "horizontal",
+    button("Suggestions", "Show all photos that may need turning", function()
+      show_tags(declared.turn_tags)
+    end),
+    button("Catch up", "Analyse the photos in the library that are new or changed", catch_up),
+    back
+  )
+  local place = { [dt.gui.views.lighttable] = { "DT_UI_CONTAINER_PANEL_RIGHT_CENTER", 1000 } }
+  dt.register_lib(declared.id, declared.name, true, false, place,
+    box("vertical", controls, messages, results))
+end
+
+return panel

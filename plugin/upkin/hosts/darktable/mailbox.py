@@ -1,0 +1,48 @@
+"""The folder through which the script and Upkin talk, and the lines that they write there.
+
+A line is fields with tabs between them. Any bytes fit in a field: %, tabs and line ends are
+written as %XX. lua/lines.lua is the other half.
+"""
+
+import os
+import re
+from pathlib import Path
+
+from upkin.locations import private_folder, state_folder
+
+_PLACE = ("hosts", "darktable")
+
+
+def folder() -> Path:
+    return state_folder().joinpath(*_PLACE)
+
+
+def create() -> None:
+    private_folder(*_PLACE)
+
+
+def flag() -> Path:
+    """This file exists while changes wait. The script looks for it every second."""
+    return folder() / "pending"
+
+
+def raise_flag() -> None:
+    create()
+    flag().touch(0o600)
+
+
+def lower_flag() -> None:
+    flag().unlink(missing_ok=True)
+
+
+def join_line(*fields: object) -> bytes:
+    texts = (os.fsencode(str(field)) for field in fields)
+    escaped = (re.sub(rb"[%\t\r\n]", lambda m: b"%%%02X" % m[0][0], text) for text in texts)
+    return b"\t".join(escaped) + b"\n"
+
+
+def split_line(line: bytes) -> list[str]:
+    return [
+        os.fsdecode(re.sub(rb"%([0-9A-F]{2})", lambda m: bytes([int(m[1], 16)]), field))
+        for field in line.removesuffix(b"\n").split(b"\t")
+    ]

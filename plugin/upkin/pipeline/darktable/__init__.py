@@ -1,0 +1,1 @@
+"""The work that darktable's script asks for."""

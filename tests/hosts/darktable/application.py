@@ -1,0 +1,110 @@
+"""The real darktable on a private desktop, driven through its D-Bus service.
+
+UPKIN_TEST_DARKTABLE may name a folder with another `darktable` and `darktable-cli`.
+"""
+
+import os
+from pathlib import Path
+
+from PIL import Image
+
+from tests.hosts.desktop import require, wait_for
+from upkin.hosts.darktable.catalogue import DarktableCatalogue
+from upkin.hosts.darktable.databases import Databases
+
+SETTINGS = {
+    "show_splash_screen": "FALSE",
+    "plugins/lighttable/style/applymode": "1",  # overwrite, which must not apply to our turns
+    "ui_last/grouping": "TRUE",
+    "lua/_scripts_install/dont_show": "TRUE",
+}
+
+
+def program(name):
+    return os.path.join(os.environ.get("UPKIN_TEST_DARKTABLE", ""), name)
+
+
+def literal(text):
+    return '"' + "".join(f"\\{byte:03d}" for byte in os.fsencode(text)) + '"'
+
+
+class Application:
+    def __init__(self, desktop):
+        require(program("darktable"), program("darktable-cli"), "dbus-send")
+        self.desktop = desktop
+        self.config = desktop.home / ".config/darktable"
+        self.config.mkdir(parents=True)
+        lines = [f"{key}={value}\n" for key, value in SETTINGS.items()]
+        (self.config / "darktablerc").write_text("".join(lines))
+        databases = Databases(self.config / "library.db", self.config / "data.db")
+        self.catalogue = DarktableCatalogue(databases, None)
+        self._process = None
+
+    def start(self, *arguments):
+        command = (program("darktable"), "--disable-opencl", "-d", "lua", *arguments)
+        self._process = self.desktop.start(*command)
+        wait_for(lambda: self._call("Lua", "string:return 'up'", check=False), "darktable")
+
+    def quit(self):
+        self._call("Quit", check=False)
+        assert self._process.wait(60) == 0
+        self.desktop.stop(self._process)
+        log = self.desktop.log("darktable").read_text(errors="replace")
+        assert "LUA ERROR" not in log
+        assert "database is locked" not in log
+
+    def lua(self, code):
+        return self._call("Lua", f"string:local dt = require 'darktable' {code}")
+
+    def image(self, photo):
+        """A Lua expression for it."""
+        return f"dt.database.get_image({self.catalogue.versions(photo)[0].id})"
+
+    def add(self, path):
+        self.lua(f"dt.database.import({literal(path)})")
+
+    def select(self, *photos):
+        self.lua(f"dt.gui.selection {{ {', '.join(map(self.image, photos))} }}")
+
+    def shortcut(self, label):
+        self.lua(f"dt.gui.action({literal('lua/Upkin: ' + label)}, 0, '', '', 1)")
+
+    def tags(self, photo):
+        return set(versions[0].tags) if (versions := self.catalogue.versions(photo)) else set()
+
+    def orientation(self, photo):
+        return self.catalogue.versions(photo)[0].orientation
+
+    def collection(self):
+        code = "local ids = {} for i, each in ipairs(dt.collection) do ids[i] = each.id end"
+        return {int(each) for each in self.lua(f"{code} return table.concat(ids, ' ')").split()}
+
+    def rows(self, sql, *parameters):
+        def query(connection):
+            return connection.execute(sql, parameters).fetchall()
+
+        return self.catalogue.databases.read(query)
+
+    def wait_until_idle(self):
+        busy = (
+            "local talk = require 'upkin/conversation' dt.control.sleep(300)"
+            " return tostring(talk.is_running('action') or talk.is_running('background'))"
+        )
+        wait_for(lambda: self.lua(busy) == "false", "Upkin to finish")
+
+    def export(self, folder, *photos, library=False):
+        """With darktable closed: each photo as its sidecar has it, by name."""
+        inputs = [word for photo in photos for word in ("--import", photo)]
+        self.desktop.run(
+            *(program("darktable-cli"), *inputs, f"{folder}/$(FILE_NAME)", "--out-ext", "jpg"),
+            *("--width", "256", "--height", "256", "--hq", "false", "--core", "--disable-opencl"),
+        )
+        return {photo.name: Image.open(Path(folder, photo.stem + ".jpg")) for photo in photos}
+
+    def _call(self, method, *arguments, check=True):
+        return self.desktop.run(
+            *("dbus-send", "--session", "--print-reply=literal", "--reply-timeout=120000"),
+            *("--dest=org.darktable.service", "/darktable"),
+            *(f"org.darktable.service.Remote.{method}", *arguments),
+            check=check,
+        ).strip()
