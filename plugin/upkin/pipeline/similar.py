@@ -6,7 +6,7 @@ For a photo that is indexed and unchanged this takes numpy and the search files,
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -14,17 +14,21 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from upkin.errors import UnreachableError, UpkinError
 from upkin.library.index import Index
-from upkin.library.photo import IndexedPhoto
+from upkin.library.photo import Analysis, IndexedPhoto
 from upkin.photos.names import canonical, is_raw
+from upkin.pipeline.kin import Kin, kin_of, relate
 from upkin.pipeline.search import searchable, unpack_named
 from upkin.settings import Settings
-from upkin.similarity.descriptor import Descriptors, Mask
-from upkin.similarity.ranking import has_peers, rank, rank_by_rihog
+from upkin.similarity.link import COPY
+from upkin.similarity.ranking import Ranking, has_peers, rank, rank_by_rihog
 
 if TYPE_CHECKING:
     from upkin.pipeline.workers import Workers
 
 By = Literal["auto", "rihog"]
+
+_CONFIRMED = 24
+"""For a query that is not indexed, at least this many matches are checked for being its kin."""
 
 
 class Match(NamedTuple):
@@ -41,9 +45,6 @@ class Matches(NamedTuple):
     matches: list[Match]
     fell_back: bool
     """Whether Ri-HOG alone had to rank, for want of embeddings to compare."""
-
-
-Kin = Mapping[int, tuple[str, tuple[str, ...]]]
 
 
 def find_similar(
@@ -81,18 +82,23 @@ class SimilarSearch:
             raise UpkinError("The index holds no photos yet. Run `upkin scan FOLDER` first.")
         if record:
             among[record.id : record.id + 1] = False
+
+        def ranked(count: int, copies: Collection[int] = ()) -> Ranking:
+            if by == "rihog":
+                return rank_by_rihog(query, library, among, count)
+            return rank(query, library, among, count, copies)
+
+        asked = 2 * count + 2  # Some may be gone, or be other forms of one photo.
         if record and not record.error and _is_unchanged(record, stat):
-            query, kin = library[record.id : record.id + 1], self._kin(record.id)
+            query, kin = library[record.id : record.id + 1], kin_of(self._index, record.id)
         else:
-            query, kin = self._analyse(path, library, among)
-        copies = [other for other, (kind, _) in kin.items() if kind == "copy"]
-        asked = 2 * count + 2
+            analysis, descriptor, model = self._analyse(path, bool(library.model[among].any()))
+            query = unpack_named([descriptor], [model])
+            best = ranked(max(asked, _CONFIRMED)).rows.tolist()
+            kin = relate(self._index, path, analysis, descriptor, model, best, self._workers)
+        copies = [other for other, (kind, _) in kin.items() if kind == COPY]
         while True:
-            ranking = (
-                rank_by_rihog(query, library, among, asked)
-                if by == "rihog"
-                else rank(query, library, among, asked, copies)
-            )
+            ranking = ranked(asked, copies)
             scores = dict(zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True))
             matches = self._still_there(scores, kin, count, _Forms(path, stat))
             if len(matches) == count or len(scores) < asked:
@@ -100,26 +106,20 @@ class SimilarSearch:
                 return Matches(matches, fell_back)
             asked *= 8
 
-    def _kin(self, photo: int) -> Kin:
-        links = self._index.links
-        groups = sorted(links.groups_of(photo).items(), reverse=True)
-        return {other: (kind, ()) for kind, group in groups for other in links.members(kind, group)}
-
-    def _analyse(self, path: Path, library: Descriptors, among: Mask) -> tuple[Descriptors, Kin]:
+    def _analyse(self, path: Path, embedded: bool) -> tuple[Analysis, bytes, str]:
+        """The analysis, the descriptor and the name of the model."""
         from upkin.orientation.engines import prepare_engine
         from upkin.pipeline.analyse import AnalysisJob, analyse, model_name
         from upkin.pipeline.views import Views
 
         # One folder scanned with a lesser engine must not cost the rest their embeddings.
-        embedded = library.model[among].any()
         engine = "full" if embedded else self._index.fact("engine") or self._settings.engine
         prepare_engine(engine, self._settings.weights)
         job = AnalysisJob(path, engine, Views.load().recorded_orientation(path))
         ((_, result),) = self._workers.map(analyse, [job])
         if isinstance(result, UpkinError):
             raise result
-        _, descriptor = result
-        return unpack_named([descriptor], [model_name(engine)]), {}
+        return *result, model_name(engine)
 
     @cached_property
     def _workers(self) -> Workers:
@@ -159,11 +159,10 @@ class _Forms:
         """Whether the photo is new."""
         file = (stat.st_dev, stat.st_ino) if stat.st_ino else path
         stem, raw = path.stem.lower(), is_raw(path.name)
-        if file in self._files or (path.parent, stem, not raw) in self._names:
-            return False
+        met = file in self._files or (path.parent, stem, not raw) in self._names
         self._files.add(file)
         self._names.add((path.parent, stem, raw))
-        return True
+        return not met
 
 
 def _is_unchanged(record: IndexedPhoto, stat: os.stat_result) -> bool:
