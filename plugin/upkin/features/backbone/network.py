@@ -1,17 +1,15 @@
 """Looking at one picture with the backbone."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from upkin.features.backbone.shape import EMBEDDING_SIZE, PATCH, SIZES
 from upkin.features.runtime import open_session
-
-_WIDEST = 2.5
-"""Squashed further than this a panorama is unrecognisable, so only its middle is used."""
+from upkin.features.scaling import squash
 
 
 @dataclass(frozen=True)
@@ -24,6 +22,16 @@ class Look:
         """768 values, not normalised: the last block's class token and mean patch token."""
         last = self.tokens[-1]
         return np.concatenate([last[0], last[1:].mean(axis=0)])
+
+    @property
+    def layout(self) -> NDArray[np.float32]:
+        """What is in the picture and where: for each block, the class token and weighted means."""
+        side = math.isqrt(self.tokens.shape[1] - 1)
+        ramp = (np.arange(side, dtype=np.float32) + 0.5) * 2 / side - 1
+        down, across = np.repeat(ramp, side), np.tile(ramp, side)
+        weights = np.stack([np.ones_like(down), down, across, down**2 - 1 / 3, across**2 - 1 / 3])
+        means = weights @ self.tokens[:, 1:] / np.float32(side**2)
+        return np.concatenate([self.tokens[:, :1], means], axis=1).ravel()
 
 
 class Backbone:
@@ -44,16 +52,3 @@ class Backbone:
             "places": np.arange(first, first + side**2, dtype=np.int64),
         }
         return Look(np.concatenate(self._session.run(None, inputs)))
-
-
-def squash(pixels: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:
-    height, width = pixels.shape[:2]
-    longest = round(min(height, width) * _WIDEST)
-    top, left = max(height - longest, 0) // 2, max(width - longest, 0) // 2
-    middle = pixels[top : height - top, left : width - left]
-    # One axis at a time: OpenCV averages areas only when no axis grows.
-    for target in ((size, middle.shape[0]), (size, size)):
-        grows = target[0] * target[1] > middle.shape[0] * middle.shape[1]
-        method = cv2.INTER_CUBIC if grows else cv2.INTER_AREA
-        middle = np.asarray(cv2.resize(middle, target, interpolation=method), np.uint8)
-    return middle

@@ -7,11 +7,13 @@ HEADS = 6
 BLOCKS = (8, 9, 10, 11, 12)
 """The blocks whose tokens are read, counted from 1."""
 
-SIZES = (112, 168, 224)
-"""The sides, in pixels, of the squares that the graph has positions for."""
-
 EMBEDDING_SIZE = 168
-"""The side at which embeddings are taken, so that all of them compare."""
+"""The side, in pixels, at which embeddings are taken, so that all of them compare."""
+
+FINE_SIZE = 224
+
+SIZES = (112, EMBEDDING_SIZE, FINE_SIZE)
+"""The sides of the squares that the graph has positions for."""
 
 VERSION = "dinov2-small-1"
 """Names the built model in the cache. Change it with anything that changes the graph."""

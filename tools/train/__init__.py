@@ -1,0 +1,1 @@
+"""Training the orientation engines on a folder of upright photos."""

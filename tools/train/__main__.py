@@ -1,0 +1,54 @@
+"""Train the orientation engines on a folder of upright photos, and write their models."""
+
+import argparse
+import dataclasses
+import json
+from pathlib import Path
+
+from tools.options import CHECKOUT, Options
+from tools.train.export import to_onnx
+from tools.train.samples import TrainingSet, messages
+from tools.train.svms import RECIPES, fit_svms
+from tools.train.thresholds import Trials, choose_rules
+from upkin.errors import UpkinError
+from upkin.orientation.engine import INPUTS
+from upkin.orientation.engines import ENGINES
+from upkin.orientation.hierarchy import STAGES, combine_stages
+
+FEWEST_PHOTOS = 40
+
+
+def train(engine: str, photos: TrainingSet, models: Path, seed: int) -> None:
+    messages.print(f"Training {engine}")
+    samples = photos.samples(INPUTS[engine])
+    pipeline, unseen = fit_svms(samples, RECIPES[engine], seed)
+    rules = choose_rules(Trials(combine_stages(unseen[~samples.drawn, :, : len(STAGES)])))
+    messages.print(rules)
+    models.mkdir(parents=True, exist_ok=True)
+    (models / f"{engine}.onnx").write_bytes(to_onnx(pipeline))
+    (models / f"{engine}.json").write_text(json.dumps(dataclasses.asdict(rules), indent=2) + "\n")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.train", description=__doc__)
+    parser.add_argument("folder", type=Path, help="upright photos, searched with its subfolders")
+    parser.add_argument("--engine", choices=ENGINES, action="append", help="default: all three")
+    parser.add_argument("--models", type=Path, default=CHECKOUT / "models", help="where they go")
+    parser.add_argument("--cache", type=Path, default=Options.cache, help="for the features")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args(arguments)
+    photos = TrainingSet(options.folder, options.cache, options.seed)
+    if len(photos.paths) < FEWEST_PHOTOS:
+        parser.error(
+            f"{options.folder} has {len(photos.paths)} photos; training needs {FEWEST_PHOTOS}, "
+            "and thousands for a good result"
+        )
+    try:
+        for engine in options.engine or ENGINES:
+            train(engine, photos, options.models, options.seed)
+    except UpkinError as error:
+        parser.exit(2, f"{error}\n")
+
+
+if __name__ == "__main__":
+    main()

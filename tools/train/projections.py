@@ -1,0 +1,34 @@
+"""Linear reductions ahead of the SVMs, which keep the support vectors short."""
+
+from typing import Self
+
+import numpy as np
+from scipy.linalg import block_diag
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.linear_model import Ridge
+
+from upkin.features.backbone.shape import WIDTH
+from upkin.orientation.engine import Features
+
+
+class Discriminants(TransformerMixin, BaseEstimator):
+    """Lets each group of standardised features guess the targets, by ridge regression.
+
+    The groups are the backbone's pooled tokens, `WIDTH` values each, and the wavelet statistics
+    ahead of them. Their guesses are few enough for an RBF SVM to learn when to trust which. PCA
+    would not do here: most of the tokens' variance is about what is shown, not which way up.
+    """
+
+    def __init__(self, shrinkage: float = 0.05) -> None:
+        self.shrinkage = shrinkage
+
+    def fit(self, features: Features, targets: Features) -> Self:
+        starts = range(features.shape[1] % WIDTH or WIDTH, features.shape[1], WIDTH)
+        ridge = Ridge(self.shrinkage * len(features), fit_intercept=False)
+        centred = targets - targets.mean(axis=0)
+        blocks = [ridge.fit(group, centred).coef_.T for group in np.split(features, starts, axis=1)]
+        self.matrix_ = block_diag(*blocks).astype(np.float32)
+        return self
+
+    def transform(self, features: Features) -> Features:
+        return features @ self.matrix_

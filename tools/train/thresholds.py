@@ -1,0 +1,96 @@
+"""Choosing a cascade's rules, from evidence on photos that the SVMs had not seen."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+
+from upkin.metadata.orientation import TURNS, Orientation
+from upkin.orientation.cascade import (
+    STEPS,
+    Rules,
+    View,
+    calibrated,
+    deliberate,
+    settledness,
+)
+from upkin.orientation.hierarchy import Odds
+
+_FALSE_ALARMS = 0.002
+"""The share of upright photos that may get a sure turn: two thirds of what is promised."""
+_MISSES = 0.01
+"""The share of turned photos that may be called surely upright."""
+_HASTE = 0.0004
+"""The share of pictures that a step may settle wrongly, where going on would have been right."""
+_LEAST_SURE = 0.9
+_NEVER = 1.01
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Every photo in each of the four turns."""
+
+    evidence: Odds
+    """(photos, 4 or 8, 4): for the views of `Samples`, the log probability of each turn."""
+
+    @property
+    def truth(self) -> NDArray[np.int64]:
+        """For each trial, the index of the right turn."""
+        return np.tile(np.arange(len(TURNS)), len(self.evidence))
+
+    def run(self, rules: Rules) -> list[list[Odds]]:
+        """What `deliberate` gives for each trial."""
+        return [self._run(views, turn, rules) for views in self.evidence for turn in TURNS]
+
+    @staticmethod
+    def _run(views: Odds, turn: int, rules: Rules) -> list[Odds]:
+        def look(view: View) -> Odds:
+            left = Orientation.of(view.turn).turn_to(Orientation.of(turn))
+            return views[TURNS.index(left) + len(TURNS) * view.fine]
+
+        return deliberate(look, rules)
+
+
+def choose_rules(trials: Trials) -> Rules:
+    steps = len(STEPS) if trials.evidence.shape[1] > len(TURNS) else 1
+    plain = Rules([1.0] * steps, [_NEVER] * (steps - 1), _NEVER, _NEVER)
+    evidence = np.log(np.array(trials.run(plain)) + 1e-300)  # (trials, steps, turns)
+    truth = trials.truth
+    right_in_the_end = evidence[:, -1].argmax(axis=1) == truth
+
+    sharpness, enough = [], []
+    final = np.empty((len(truth), len(TURNS)))
+    going = np.arange(len(truth))
+    for step in range(steps):
+        sharpness.append(_sharpness(evidence[going, step], truth[going]))
+        odds = final[going] = calibrated(evidence[going, step], sharpness[-1])
+        if step < steps - 1:
+            hasty = (odds.argmax(axis=1) != truth[going]) & right_in_the_end[going]
+            settled = settledness(step, odds)
+            enough.append(_threshold(settled[hasty], _HASTE * len(truth), least=0.97))
+            going = going[settled < enough[-1]]
+
+    upright, turned = final[truth == 0], final[truth != 0]
+    return replace(
+        plain,
+        sharpness=sharpness,
+        enough=enough,
+        sure_upright=_threshold(turned[:, 0], _MISSES * len(turned), least=0.8),
+        sure_turn=_threshold(upright[:, 1:].max(axis=1), _FALSE_ALARMS * len(upright), _LEAST_SURE),
+    )
+
+
+def _sharpness(evidence: Odds, truth: NDArray[np.int64]) -> float:
+    def loss(sharpness: float) -> float:
+        # The floor keeps the few photos that were published sideways from blunting the rest.
+        odds = calibrated(evidence, sharpness)[np.arange(len(truth)), truth]
+        return -np.log(odds + 1e-3).sum()
+
+    return round(float(minimize_scalar(loss, bounds=(0.2, 5), method="bounded").x), 3)
+
+
+def _threshold(mistakes: Odds, allowed: float, least: float) -> float:
+    """The lowest threshold, from `least` up, that no more than `allowed` of `mistakes` reach."""
+    worst = np.sort(mistakes)[::-1][int(allowed) :]
+    return max(round(float(worst.max(initial=0)) + 1e-5, 5), least)
