@@ -13,6 +13,8 @@ The horizontal subband has the neighbours of the vertical one. The diagonal subb
 and the horizontal one where those have the diagonal one and its parent.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,7 +41,7 @@ def wavelet_statistics(pixels: Pixels) -> Floats:
     levels = [np.stack(bands, axis=1) for bands in zip(*by_channel, strict=True)]
     magnitudes = [np.abs(level) for level in levels]
     sums = [_power_sums(plane.ravel()) for level in levels[:-1] for b in level for plane in b]
-    for level, parent in zip(magnitudes, magnitudes[1:], strict=False):
+    for level, parent in pairwise(magnitudes):
         sums += [_power_sums(errors) for errors in _prediction_errors(level, parent)]
     count, mean, second, third, fourth = np.array(sums, np.float64).T
     variance = second / count

@@ -3,6 +3,7 @@
 Only this module uses the network, and only while the cache holds no sound model.
 """
 
+import contextlib
 import hashlib
 import os
 import shutil
@@ -31,17 +32,15 @@ _OTHER_WAYS = (
 
 def prepare(folder: Path | None = None) -> Path:
     """The built model. If there is none, build it from the weights in `folder` or on the hub."""
-    from upkin.features.runtime import accelerators
-
-    quantised = not accelerators()  # accelerators have no kernels for these int8 operators
-    name = f"{VERSION}-{'int8' if quantised else 'float'}"
-    cache = cache_folder() / "backbone"
+    if model := built_model():
+        return model
+    cache = _cache()
     try:
-        if model := _sound_model(cache, name):
-            return model
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / "lock"):
-            return _sound_model(cache, name) or _build(cache, name, folder, quantised)
+            return built_model() or _build(
+                _read(folder) if folder else _download(cache / "download")
+            )
     except OSError as error:
         raise UpkinError(
             f"Cannot keep the model in {cache}: {error.strerror or error}. "
@@ -49,26 +48,37 @@ def prepare(folder: Path | None = None) -> Path:
         ) from error
 
 
-def _sound_model(cache: Path, name: str) -> Path | None:
-    """A model's name holds its checksum: damaged weights would load, and give wrong verdicts."""
-    for model in cache.glob(f"{name}-*.onnx"):
-        if model.name == _file_name(name, model.read_bytes()):
-            return model
+def built_model() -> Path | None:
+    """The model in the cache, if it is there and sound. Damaged weights would load, and mislead."""
+    with contextlib.suppress(OSError):
+        for model in _cache().glob(f"{VERSION}-*.onnx"):
+            if model.name == _file_name(model.read_bytes()):
+                return model
     return None
 
 
-def _file_name(name: str, content: bytes) -> str:
-    return f"{name}-{zlib.crc32(content):08x}.onnx"
+def _cache() -> Path:
+    return cache_folder() / "backbone"
 
 
-def _build(cache: Path, name: str, folder: Path | None, quantised: bool) -> Path:
+def _quantised() -> bool:
+    """Accelerators have no kernels for the int8 operators, and get the model in float."""
+    from upkin.features.runtime import accelerators
+
+    return not accelerators()
+
+
+def _file_name(content: bytes) -> str:
+    return f"{VERSION}-{'int8' if _quantised() else 'float'}-{zlib.crc32(content):08x}.onnx"
+
+
+def _build(weights: bytes) -> Path:
     from safetensors.numpy import load
 
     from upkin.features.backbone.graph import build_model
 
-    weights = _read(folder) if folder else _download(cache / "download")
-    content = build_model(load(weights), quantised=quantised).SerializeToString()
-    model = cache / _file_name(name, content)
+    content = build_model(load(weights), quantised=_quantised()).SerializeToString()
+    model = _cache() / _file_name(content)
     write_atomically(model, content)
     return model
 
