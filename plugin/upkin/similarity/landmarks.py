@@ -25,13 +25,18 @@ _BLOCK = 128
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)
 
 
+def thumbnail_size(size: tuple[int, int]) -> tuple[int, int]:
+    """The width and height of the thumbnail on which a picture's landmarks lie."""
+    width, height = size
+    shrink = min(np.sqrt(_AREA / (width * height)), _LONGEST_SIDE / max(width, height))
+    return max(1, round(width * shrink)), max(1, round(height * shrink))
+
+
 def find_landmarks(pixels: NDArray[np.uint8]) -> bytes:
     """The strongest landmarks of RGB pixels. A blank frame has none."""
     import cv2  # Searching unpacks descriptors, and must start without OpenCV.
 
-    height, width = pixels.shape[:2]
-    shrink = min(np.sqrt(_AREA / (width * height)), _LONGEST_SIDE / max(width, height))
-    size = max(1, round(width * shrink)), max(1, round(height * shrink))
+    size = thumbnail_size((pixels.shape[1], pixels.shape[0]))
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
     points, descriptors = cv2.SIFT.create(3 * COUNT, contrastThreshold=0.01).detectAndCompute(
@@ -58,6 +63,10 @@ def read_landmarks(stored: list[bytes]) -> NDArray[Any]:
     return np.frombuffer(b"".join(stored), _LANDMARK).reshape(-1, COUNT)
 
 
+def count_landmarks(landmarks: NDArray[Any]) -> NDArray[np.intp]:
+    return np.count_nonzero(landmarks["size"], axis=1)
+
+
 def count_votes(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.intp]:
     """For each pair of rows, how many landmarks agree on one shift, tilt, scale and mirror.
 
@@ -67,11 +76,32 @@ def count_votes(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.intp]:
     for start in range(0, len(first), _BLOCK):
         part = slice(start, start + _BLOCK)
         ours, theirs = first[part], second[part]
-        votes[part] = np.maximum(_votes(ours, theirs), _votes(_mirrored(ours), theirs))
+        votes[part] = np.maximum(
+            *(_agreement(way, theirs)[2].sum(axis=1) for way in (ours, _mirrored(ours)))
+        )
     return votes
 
 
-def _votes(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.intp]:
+def fit_landmarks(first: bytes, second: bytes) -> NDArray[np.float64] | None:
+    """The 3 × 3 warp from one thumbnail to the other on which most landmarks agree, if any do."""
+    ours, theirs = read_landmarks([first]), read_landmarks([second])
+    starts, ends, agree = _agreement(np.vstack([ours, _mirrored(ours)]), np.vstack([theirs] * 2))
+    mirrored = int(agree.sum(axis=1).argmax())
+    start, end = starts[mirrored, agree[mirrored]], ends[mirrored, agree[mirrored]]
+    if len(set(start)) < 2:
+        return None
+    terms, trust = np.stack([start, np.ones(len(start))], axis=1), np.ones(len(start))
+    for _ in range(5):
+        turn, shift = np.linalg.lstsq(terms * trust[:, None], end * trust)[0]
+        trust = 1 / (1 + np.abs(turn * start + shift - end) ** 2)
+    warp = np.array(
+        [[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag], [0, 0, 1]]
+    )
+    return warp @ [[-1, 0, 255], [0, 1, 0], [0, 0, 1]] if mirrored else warp
+
+
+def _agreement(first: NDArray[Any], second: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    """Each pair's best matches: their places in either thumbnail, and which of them agree."""
     differing = np.bitwise_count(first["bits"][:, :, None] ^ second["bits"][:, None, :])
     differing |= ((first["size"] == 0)[:, :, None] | (second["size"] == 0)[:, None, :]) * np.uint8(
         64
@@ -94,7 +124,8 @@ def _votes(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.intp]:
         np.abs(proposal[:, None, :] - proposal[:, :, None]) < 0.35 * np.abs(proposal)[..., None]
     )
     agree &= sound[:, :, None]
-    return (agree & agree.swapaxes(1, 2)).sum(axis=2).max(axis=1)
+    agree = agree & agree.swapaxes(1, 2)
+    return our_place, their_place, agree[np.arange(len(agree)), agree.sum(axis=2).argmax(axis=1)]
 
 
 def _geometry(landmarks: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

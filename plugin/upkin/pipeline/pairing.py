@@ -1,0 +1,79 @@
+"""Comparing photos with their nearest: by descriptors first, by pixels only for likely copies."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+import numpy as np
+
+from upkin.library.index import Index
+from upkin.library.links import Described
+from upkin.pipeline.candidates import candidate_pairs
+from upkin.pipeline.forms import are_raw_and_developed
+from upkin.pipeline.progress import Progress
+from upkin.pipeline.questions import Finding, ask
+from upkin.pipeline.workers import Workers
+from upkin.similarity.descriptor import landmarks_of
+from upkin.similarity.landmarks import read_landmarks
+from upkin.similarity.link import SAME_BYTES, SCENE, Link
+from upkin.similarity.neighbours import Pairs
+from upkin.similarity.screening import screen, within_reach
+
+_CHUNK = 200
+
+
+def compare_with_nearest(
+    index: Index, photos: Sequence[int], workers: Workers, progress: Progress
+) -> None:
+    """Store the links of these photos, whose ids ascend, and pass them on to be grouped."""
+    newest = index.links.newest_descriptor()
+    pairs = candidate_pairs(index, photos)
+    # A pair falls to the first of its photos that is on the list.
+    owners = np.where(np.isin(pairs.first, photos), pairs.first, pairs.second)
+    order = np.flatnonzero(within_reach(pairs))
+    order = order[np.argsort(owners[order], kind="stable")]
+    owners = owners[order]
+    for start in range(0, len(photos), _CHUNK):
+        chunk = photos[start : start + _CHUNK]
+        rows = order[slice(*np.searchsorted(owners, [chunk[0], chunk[-1] + 1]))]
+        some = Pairs(**{name: column[rows] for name, column in vars(pairs).items()})
+        described = index.links.described(np.union1d(some.first, some.second).tolist())
+        ask(index, _news(index, findings(some, described), described), workers)
+        index.links.note_compared(chunk, newest)
+        progress.advance(len(chunk))
+
+
+def findings(
+    pairs: Pairs, described: Mapping[int, Described]
+) -> Iterator[tuple[int, int, bool, bool, Link | None]]:
+    """Each pair that may be related: its photos, whether to open them, whether they are twins,
+    and their link unless they prove to be copies."""
+    ids = list(zip(pairs.first.tolist(), pairs.second.tolist(), strict=True))
+    rows = [row for row, (a, b) in enumerate(ids) if a in described and b in described]
+    sides = [[described[ids[row][side]] for row in rows] for side in (0, 1)]
+    first, second = (read_landmarks([landmarks_of(d.descriptor) for d in side]) for side in sides)
+    same_folder = np.array([a.folder == b.folder for a, b in zip(*sides, strict=True)], bool)
+    screened = screen(first, second, pairs.embedding[rows], pairs.twins[rows], same_folder)
+    for n in np.flatnonzero(screened.suspect | (screened.scene > 0)).tolist():
+        row, strength = rows[n], round(float(screened.scene[n]), 4)
+        if sides[0][n].content == sides[1][n].content:
+            yield *ids[row], False, True, SAME_BYTES
+        else:
+            scene = Link(SCENE, strength) if strength else None
+            yield *ids[row], bool(screened.suspect[n]), bool(pairs.twins[row]), scene
+
+
+def _news(
+    index: Index,
+    found: Iterator[tuple[int, int, bool, bool, Link | None]],
+    described: Mapping[int, Described],
+) -> Iterator[Finding]:
+    """Each pair of pictures once, however many files hold them, unless it is linked already."""
+    met = set()
+    get = cache(index.photos.get)
+    for first, second, suspect, twins, link in found:
+        ours, theirs = sorted(described[photo].content for photo in (first, second))
+        if (ours, theirs) in met or index.links.between(ours, theirs):
+            continue
+        if not are_raw_and_developed(get(first).path, get(second).path):
+            met.add((ours, theirs))
+            yield Finding(get(first), get(second), suspect, twins, link)

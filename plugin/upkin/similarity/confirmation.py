@@ -1,0 +1,130 @@
+"""Whether two pictures are one exposure, and how the one differs from the other.
+
+The limits were chosen on copies of training photos, on made-up bursts, and on the half of the
+Holidays scenes that the evaluation does not report on.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from upkin.metadata.orientation import Orientation
+from upkin.similarity.alignment import Warp, overlay, refine, scale_of, turning
+from upkin.similarity.comparison import Residual, compare
+from upkin.similarity.framing import Beyond, beyond, has_slid, shares_centre
+from upkin.similarity.link import Difference
+from upkin.similarity.picture import Picture
+
+MAX_BEND = 0.08
+"""In pixels of a picture whose short side is 256."""
+MAX_STRETCH = 1.03
+MAX_OUTSIDE = 0.85
+MAX_MISFIT = 0.85
+MAX_MISFIT_REFRAMED = 0.42
+"""A copy that keeps the whole frame may be rougher: no hand holds a camera that still."""
+MAX_SPOT = 4.5
+MAX_GAIN = 1.55
+"""About 1.4 stops. From there on it is taken for the next frame of a bracket."""
+
+_TILT_DEGREES = 0.4
+_TONED = 4.0
+_COLOURLESS = 4.0
+_SAME_SIZE = 1.03
+_FAR_LARGER = 1.5
+
+
+@dataclass(frozen=True)
+class Proof:
+    """That the second picture is a copy of the first."""
+
+    warp: Warp
+    residual: Residual
+    beyond: tuple[Beyond, Beyond]
+    enlargement: float
+    """How many pixels of the second photo lie along one of the first, both at full size."""
+
+    @property
+    def strength(self) -> float:
+        return 1 / (1 + self.residual.misfit + self.residual.spot / 10)
+
+    def reversed(self) -> "Proof":
+        residual = self.residual._replace(colour=self.residual.colour[::-1])
+        return Proof(np.linalg.inv(self.warp), residual, self.beyond[::-1], 1 / self.enlargement)
+
+
+def confirm(first: Picture, second: Picture, guesses: Iterable[Warp | None]) -> Proof | None:
+    """Try each rough warp in turn, until one lays the pictures over each other."""
+    for guess in guesses:
+        aligned = None if guess is None else refine(first, second, guess)
+        if aligned and aligned.bend <= MAX_BEND * max(256, min(*first.size, *second.size)) / 256:
+            return _examine(first, second, aligned.warp)
+    return None
+
+
+def differences(proof: Proof, first: Orientation, second: Orientation) -> Difference:
+    """How the second photo differs. Each orientation takes a picture to how its file shows it."""
+    shown = turning(second)[:2, :2] @ proof.warp[:2, :2] @ turning(first)[:2, :2].T
+    fits = {way: float(np.vdot(turning(way)[:2, :2], shown)) for way in Orientation}
+    way = max(fits, key=lambda way: fits[way])
+    rest = shown @ turning(way)[:2, :2].T
+    tilt = np.degrees(np.arctan2(rest[1, 0] - rest[0, 1], rest[0, 0] + rest[1, 1]))
+    ours, theirs = proof.beyond
+    greyed, coloured = _lost_colour(proof), _lost_colour(proof.reversed())
+    traits = {
+        Difference.TURNED: way.degrees != 0,
+        Difference.MIRRORED: way.mirrored,
+        Difference.TILTED: abs(tilt) > _TILT_DEGREES,
+        Difference.CROPPED: ours.shows_more,
+        Difference.UNCROPPED: theirs.shows_more and not ours.shows_more,
+        Difference.BORDERED: theirs.margin,
+        Difference.SMALLER: proof.enlargement < 1 / _SAME_SIZE,
+        Difference.LARGER: proof.enlargement > _SAME_SIZE,
+        Difference.GREY: greyed,
+        Difference.COLOUR: coloured,
+        Difference.TONED: not (greyed or coloured) and proof.residual.tone > _TONED,
+        Difference.LESSER: _is_lesser(proof),
+    }
+    return Difference(sum(trait for trait, holds in traits.items() if holds))
+
+
+def _examine(first: Picture, second: Picture, warp: Warp) -> Proof | None:
+    ours, theirs = beyond(first, second.size, warp), beyond(second, first.size, np.linalg.inv(warp))
+    reframed = bool(ours.share or theirs.share)
+    longest, shortest = np.linalg.svd(warp[:2, :2], compute_uv=False)
+    if reframed and (
+        longest > MAX_STRETCH * shortest or max(ours.share, theirs.share) > MAX_OUTSIDE
+    ):
+        return None
+    if ours.shows_more and theirs.shows_more and not shares_centre(first.size, second.size, warp):
+        return None
+    if not (ours.margin or theirs.margin) and has_slid(first.size, second.size, warp):
+        return None
+    residual = compare(overlay(first.pixels, second.pixels, warp))
+    if (
+        residual.misfit > (MAX_MISFIT_REFRAMED if reframed else MAX_MISFIT)
+        or residual.spot > MAX_SPOT
+        or residual.gain > MAX_GAIN
+    ):
+        return None
+    return Proof(
+        warp, residual, (ours, theirs), scale_of(warp) * second.reduction / first.reduction
+    )
+
+
+def _is_lesser(proof: Proof) -> bool:
+    """Far fewer pixels weigh most, then what an edit took away, then slightly fewer pixels."""
+    if not 1 / _FAR_LARGER < proof.enlargement < _FAR_LARGER:
+        return proof.enlargement < 1
+    theirs, ours = _losses(proof), _losses(proof.reversed())
+    return theirs > ours or (theirs == ours and proof.enlargement < 1 / _SAME_SIZE)
+
+
+def _losses(proof: Proof) -> int:
+    ours, theirs = proof.beyond
+    return ours.shows_more + theirs.margin + _lost_colour(proof)
+
+
+def _lost_colour(proof: Proof) -> bool:
+    had, has = proof.residual.colour
+    return has < _COLOURLESS and had > 2 * _COLOURLESS
