@@ -4,6 +4,7 @@ UPKIN_TEST_DARKTABLE may name a folder with another `darktable` and `darktable-c
 """
 
 import os
+import re
 from pathlib import Path
 
 from PIL import Image
@@ -18,6 +19,12 @@ SETTINGS = {
     "ui_last/grouping": "TRUE",
     "lua/_scripts_install/dont_show": "TRUE",
 }
+PANEL = """
+local _, messages, results = table.unpack(require("upkin/panel").parts)
+local texts = { #messages > 0 and messages[1].text or nil }
+for i = 1, #results do texts[#texts + 1] = results[i].label end
+return table.concat(texts, "\\n")
+"""
 
 
 def program(name):
@@ -39,6 +46,7 @@ class Application:
         databases = Databases(self.config / "library.db", self.config / "data.db")
         self.catalogue = DarktableCatalogue(databases, None)
         self._process = None
+        desktop.xdotool("mousemove", 0, 0)  # a shortcut acts on the photo under the pointer
 
     def start(self, *arguments):
         command = (program("darktable"), "--disable-opencl", "-d", "lua", *arguments)
@@ -50,15 +58,17 @@ class Application:
         assert self._process.wait(60) == 0
         self.desktop.stop(self._process)
         log = self.desktop.log("darktable").read_text(errors="replace")
-        assert "LUA ERROR" not in log
-        assert "database is locked" not in log
+        assert not re.search(r"LUA ERROR(?! : cannot open .*luarc)|database is locked", log), log
 
     def lua(self, code):
         return self._call("Lua", f"string:local dt = require 'darktable' {code}")
 
+    def id(self, photo):
+        return self.catalogue.versions(photo)[0].id
+
     def image(self, photo):
         """A Lua expression for it."""
-        return f"dt.database.get_image({self.catalogue.versions(photo)[0].id})"
+        return f"dt.database.get_image({self.id(photo)})"
 
     def add(self, path):
         self.lua(f"dt.database.import({literal(path)})")
@@ -66,8 +76,13 @@ class Application:
     def select(self, *photos):
         self.lua(f"dt.gui.selection {{ {', '.join(map(self.image, photos))} }}")
 
-    def shortcut(self, label):
-        self.lua(f"dt.gui.action({literal('lua/Upkin: ' + label)}, 0, '', '', 1)")
+    def act(self, action):
+        """As a shortcut does."""
+        self.lua(f"dt.gui.action({literal(action)}, 0, '', '', 1)")
+
+    def panel(self):
+        """The texts in Upkin's panel, below its buttons."""
+        return self.lua(PANEL).splitlines()
 
     def tags(self, photo):
         return set(versions[0].tags) if (versions := self.catalogue.versions(photo)) else set()
@@ -92,14 +107,14 @@ class Application:
         )
         wait_for(lambda: self.lua(busy) == "false", "Upkin to finish")
 
-    def export(self, folder, *photos, library=False):
-        """With darktable closed: each photo as its sidecar has it, by name."""
+    def export(self, folder, *photos):
+        """With darktable closed: each photo as its sidecar has it."""
         inputs = [word for photo in photos for word in ("--import", photo)]
         self.desktop.run(
             *(program("darktable-cli"), *inputs, f"{folder}/$(FILE_NAME)", "--out-ext", "jpg"),
             *("--width", "256", "--height", "256", "--hq", "false", "--core", "--disable-opencl"),
         )
-        return {photo.name: Image.open(Path(folder, photo.stem + ".jpg")) for photo in photos}
+        return {photo: Image.open(Path(folder, photo.stem + ".jpg")) for photo in photos}
 
     def _call(self, method, *arguments, check=True):
         return self.desktop.run(

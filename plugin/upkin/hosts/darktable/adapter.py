@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -61,7 +60,6 @@ class Darktable(Host):
         return [f"Set {databases.data} to keep the tags under {manifest.tags.root} private"]
 
     def uninstall(self, installation: Installation) -> list[str]:
-        shutil.rmtree(mailbox.folder(), ignore_errors=True)
         databases, settings = self.databases(installation), self.settings_file(installation.config)
         lines = []
         if privacy.remove_triggers(databases):
@@ -97,7 +95,7 @@ class Darktable(Host):
         config = installation.config if installation else self.find_config()
         named = re.findall(rb"(?m)^database=([^\r\n]+)", _contents(self.settings_file(config)))
         library = named[-1].decode(errors="surrogateescape") if named else "library.db"
-        chosen = getattr(installation, "library", None)
+        chosen = installation.library if installation else None
         return Databases(chosen or config / library, config / "data.db")
 
 

@@ -8,17 +8,16 @@ import os
 import re
 from pathlib import Path
 
-from upkin.locations import private_folder, state_folder
-
-_PLACE = ("hosts", "darktable")
+from upkin.hosts.installation import own_folder
+from upkin.locations import private_folder
 
 
 def folder() -> Path:
-    return state_folder().joinpath(*_PLACE)
+    return own_folder("darktable")
 
 
 def create() -> None:
-    private_folder(*_PLACE)
+    private_folder(folder().parent.name, folder().name)
 
 
 def flag() -> Path:

@@ -18,6 +18,7 @@ local function empty(container)
 end
 
 local controls, messages, results = box("vertical"), box("vertical"), box("vertical")
+panel.parts = { controls, messages, results }
 local message = dt.new_widget("text_view") { editable = false }
 local heading = dt.new_widget("section_label") {}
 local rows, row_images = {}, {}
@@ -126,7 +127,7 @@ function panel.register(perform, catch_up)
   )
   local place = { [dt.gui.views.lighttable] = { "DT_UI_CONTAINER_PANEL_RIGHT_CENTER", 1000 } }
   dt.register_lib(declared.id, declared.name, true, false, place,
-    box("vertical", controls, messages, results))
+    box("vertical", table.unpack(panel.parts)))
 end
 
 return panel

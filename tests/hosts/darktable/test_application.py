@@ -1,0 +1,202 @@
+"""Upkin in the real darktable. Starting it takes seconds, so each test tells a whole story."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+from tests.hosts.darktable.application import Application, literal
+from tests.hosts.desktop import AWKWARD_FOLDER, Desktop, wait_for
+from upkin.locations import settings_file
+from upkin.metadata.orientation import Orientation
+
+pytestmark = pytest.mark.host
+
+RIGHT, LEFT, UPSIDE_DOWN = (f"Upkin|Turn|{way}" for way in ("Right", "Left", "Upside down"))
+ROTATE = "lib/image/rotate selected images 90 degrees CW"
+BRIGHTER = """<?xml version="1.0" encoding="UTF-8"?>
+<darktable_style version="1.0"><info><name>brighter</name><description></description></info>
+<style><plugin><num>0</num><module>6</module><operation>exposure</operation>
+<op_params>00000000000000000000003f00004842000080c000000000</op_params><enabled>1</enabled>
+<blendop_params></blendop_params><blendop_version>0</blendop_version>
+<multi_priority>0</multi_priority><multi_name></multi_name></plugin></style></darktable_style>"""
+
+
+@pytest.fixture
+def darktable(tmp_path):
+    with Desktop(tmp_path) as desktop:
+        yield Application(desktop)
+
+
+@pytest.fixture
+def roll(tmp_path):
+    folder = tmp_path.resolve() / AWKWARD_FOLDER
+    folder.mkdir()
+    return folder
+
+
+def save(path, upright, turn=0, exif=1):
+    """A file that, shown as its EXIF says, needs `turn` degrees clockwise."""
+    fields = Image.Exif()
+    fields[0x0112] = exif
+    path.parent.mkdir(exist_ok=True)
+    Image.fromarray(Orientation(exif).turned(turn).inverse().apply(upright)).save(path, exif=fields)
+    return path
+
+
+def small(image):
+    return np.asarray(image.convert("L").resize((24, 24), Image.Resampling.BOX), float)
+
+
+def likeness(export, upright):
+    assert export.getexif().get(0x0112, 1) == 1
+    return np.corrcoef(small(export).ravel(), small(Image.fromarray(upright)).ravel())[0, 1]
+
+
+def turn_tags(darktable, photo):
+    return {tag for tag in darktable.tags(photo) if tag.startswith("Upkin|Turn|")}
+
+
+def steps(darktable, photo):
+    sql = "SELECT operation, op_params FROM history WHERE imgid = ? AND operation != 'flip'"
+    return set(darktable.rows(sql, darktable.id(photo)))
+
+
+def test_case_7_8_18_20_import_tag_find_similar_turn_and_export(darktable, roll, tmp_path):
+    cat, astronaut, (motorcycle, _, _) = data.chelsea(), data.astronaut(), data.stereo_motorcycle()
+    edited = save(tmp_path / "old/edited.jpg", cat, 90, exif=1)
+    theirs = save(tmp_path / "old/theirs.jpg", data.camera(), 180)
+    darktable.start()
+    darktable.add(edited.parent)
+    wait_for(lambda: all(map(darktable.catalogue.versions, (edited, theirs))), "the import")
+    (tmp_path / "brighter.dtstyle").write_text(BRIGHTER)
+    darktable.lua(
+        f"dt.styles.import({literal(tmp_path / 'brighter.dtstyle')})"
+        f" {darktable.image(edited)}:attach_tag(dt.tags.create('family|pets'))"
+        " for _, style in ipairs(dt.styles) do if style.name == 'brighter' then"
+        f" style:apply({darktable.image(edited)}) end end"
+    )
+    darktable.select(theirs)
+    darktable.act(ROTATE)
+    wait_for(lambda: darktable.orientation(theirs), "the user's turn")
+    edits = steps(darktable, edited)
+    assert b"exposure" in dict(edits)
+    darktable.quit()
+
+    darktable.desktop.upkin("install", "darktable")
+    darktable.start()
+    wait_for(lambda: darktable.tags(edited) == {RIGHT}, "the catch-up")
+
+    six = save(roll / "$(six).jpg", astronaut, 180, exif=6)
+    two = save(roll / "-two 图.jpg", motorcycle, 270, exif=2)
+    undone = save(roll / os.fsdecode(b"undone\n\xff.jpg"), data.rocket(), 90)
+    dismissed = save(roll / "dismissed.jpg", data.coffee(), 180)
+    copy = save(roll / "copy.jpg", astronaut[::2, ::2])
+    before = {path: path.read_bytes() for path in (edited, six, two, undone)}
+    darktable.add(roll)
+    expected = {six: {UPSIDE_DOWN}, two: {LEFT}, undone: {RIGHT}, dismissed: {UPSIDE_DOWN}}
+    wait_for(lambda: darktable.tags(copy), "the tag for copies")
+    darktable.wait_until_idle()
+    assert {photo: turn_tags(darktable, photo) for photo in expected} == expected
+    assert darktable.tags(copy) < darktable.tags(six)
+    darktable.lua(f"{darktable.image(dismissed)}:detach_tag(dt.tags.find('{UPSIDE_DOWN}'))")
+
+    collection = darktable.collection()
+    darktable.lua("dt.preferences.write('upkin', 'matches', 'integer', 2)")
+    darktable.select(six)
+    darktable.act("lua/Upkin: Find similar")
+    wait_for(lambda: darktable.collection() != collection, "the matches")
+    assert len(darktable.collection()) == 3
+    assert {darktable.id(six), darktable.id(copy)} < darktable.collection()
+    assert darktable.panel()[0] == "Similar to $(six).jpg"
+    assert darktable.panel()[1].startswith("1. copy.jpg · copy")
+    assert "matches = 2" in settings_file().read_text()
+    darktable.lua("require('upkin/panel').go_back()")
+    assert darktable.collection() == collection
+
+    darktable.select(six, two, undone, dismissed)
+    darktable.act("lua/Upkin: Turn upright")
+    wait_for(lambda: darktable.panel() == ["Turned 3 photos."], "the turns")
+    darktable.select(undone)
+    darktable.act("lua/Upkin: Undo turn")
+    wait_for(lambda: darktable.panel() == ["Turned 1 photo back."], "the undo")
+    darktable.desktop.upkin("apply", edited.parent)
+    wait_for(lambda: darktable.orientation(edited), "a turn from the command line")
+    darktable.wait_until_idle()
+    darktable.quit()
+
+    darktable.desktop.upkin("scan", "--xmp", edited.parent, roll)
+    assert not any(turn_tags(darktable, photo) for photo in (*expected, edited, theirs))
+    assert darktable.orientation(undone) is darktable.orientation(dismissed) is None
+    assert darktable.orientation(theirs) == Orientation.TURN_90
+    assert edits <= steps(darktable, edited)
+    assert not darktable.rows("SELECT name FROM data.styles WHERE name LIKE '%upkin%'")
+    assert not darktable.rows("SELECT name FROM data.tags WHERE name LIKE '%style|upkin%'")
+    assert all(path.read_bytes() == content for path, content in before.items())
+    assert not any(b"xmlns:upkin" in each.read_bytes() for each in tmp_path.glob("*/*.xmp"))
+
+    exports = darktable.export(tmp_path / "exports", edited, six, two)
+    for photo, upright in {edited: cat, six: astronaut, two: motorcycle}.items():
+        assert likeness(exports[photo], upright) > 0.95, photo.name
+    assert darktable.tags(six)
+    assert b"Copies" not in exports[six].info["xmp"]
+    assert b"pets" in exports[edited].info["xmp"]
+
+
+def test_a_first_start_tags_privately_and_a_purge_leaves_nothing(darktable, roll):
+    turned = save(roll / "turned.jpg", data.astronaut(), 90)
+    tagged = save(roll / "tagged.jpg", data.chelsea(), 270)
+    sidecar = roll / "tagged.jpg.xmp"
+    darktable.desktop.upkin("install", "darktable")
+    darktable.start(roll)
+    wait_for(lambda: darktable.tags(tagged) and darktable.tags(turned), "the tags")
+    assert darktable.rows("SELECT flags & 2 FROM data.tags WHERE name = ?", LEFT) == [(2,)]
+    darktable.desktop.upkin("apply", turned)
+    wait_for(lambda: darktable.orientation(turned), "the turn")
+    darktable.wait_until_idle()
+    darktable.quit()
+    assert "Upkin" in sidecar.read_text()
+
+    (darktable.desktop.home / ".cache/upkin").unlink(missing_ok=True)  # the real model cache
+    darktable.desktop.upkin("purge", "--yes", "--undo-turns")
+    darktable.start()
+    wait_for(lambda: not (darktable.config / "lua").exists(), "the script to remove itself")
+    darktable.quit()
+    assert darktable.orientation(turned) is None
+    assert "Upkin" not in sidecar.read_text()
+    assert not darktable.rows("SELECT name FROM data.tags WHERE name LIKE '%upkin%'")
+    assert not darktable.rows("SELECT name FROM data.sqlite_master WHERE name LIKE '%upkin%'")
+    assert not (darktable.config / "luarc").exists()
+    assert "lua/upkin" not in (darktable.config / "darktablerc").read_text()
+
+
+def test_the_script_keeps_a_raws_look_and_a_groups_tags_and_shows_failures(darktable, roll, shared):
+    turned, untouched = roll / "turned.dng", roll / "untouched.dng"
+    for raw in (turned, untouched):
+        shutil.copyfile(shared / "formats/raw/canon_eos_6d.dng", raw)
+    darktable.desktop.upkin("install", "darktable")
+    declared = darktable.config / "lua/upkin/declared.lua"
+    declared.write_text(declared.read_text().replace(" -m upkin ", " -m moved_away "))
+    darktable.start()
+    wait_for(lambda: "No module named moved_away" in str(darktable.panel()), "the failure")
+    darktable.add(roll)
+    wait_for(lambda: all(map(darktable.catalogue.versions, (turned, untouched))), "the import")
+
+    def order(photo, flip, tag, name=None):
+        fields = (str(darktable.id(photo)), roll, name or photo.name, flip, tag)
+        call = f"require('upkin/changes').carry_out({', '.join(map(literal, fields))})"
+        return darktable.lua(f"return {call}")
+
+    assert order(turned, "05000000", f"+{LEFT}", name="another.dng") == "unknown"
+    darktable.lua(f"{darktable.image(turned)}:group_with({darktable.image(untouched)})")
+    assert order(turned, "", f"+{RIGHT}") == order(untouched, "", f"+{RIGHT}") == "done"
+    assert order(turned, "05000000", f"-{RIGHT}") == "done"
+    assert (darktable.tags(turned), darktable.tags(untouched)) == (set(), {RIGHT})
+    darktable.quit()
+
+    exports = darktable.export(roll.parent / "exports", turned, untouched)
+    expected = exports[untouched].transpose(Image.Transpose.ROTATE_270)
+    assert np.abs(small(exports[turned]) - small(expected)).mean() < 2
