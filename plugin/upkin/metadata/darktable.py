@@ -45,7 +45,7 @@ def last_flip(packet: Packet) -> Orientation | None:
 
 def _history(packet: Packet) -> list[dict[str, str]]:
     if entries := [dict(entry.leaves()) for entry in packet.entries("darktable:history")]:
-        return [{key: entry.get(f"darktable:{key}/", "") for key in _STEP} for entry in entries]
+        return [{key: entry.get(f"{key}/", "") for key in _STEP} for entry in entries]
     # Old sidecars have one array for each column.
     columns = [packet.items(f"darktable:history_{key}") for key in _STEP]
     return [dict(zip(_STEP, row, strict=True)) for row in zip(*columns, strict=False)]

@@ -48,6 +48,8 @@ def embedded_packet(photo: Path) -> Packet:
     """All that a sidecar would hide of this photo. Raises OSError or ValueError."""
     carried, keywords = exiv2.XmpData(), []
     if image := read_metadata(photo):
+        if image.xmpData().empty() and image.imageType() == exiv2.ImageType.bmff:
+            _add_xmp_from_libheif(image, photo)
         exif = image.exifData()
         iptc = list(_iptc_texts(image.iptcData()))
         # A datum points into its image, which must therefore outlive it.
@@ -81,12 +83,21 @@ def read_metadata(photo: Path) -> exiv2.Image | None:
     return image
 
 
+def _add_xmp_from_libheif(image: exiv2.Image, photo: Path) -> None:
+    """exiv2 overlooks the XMP in some HEIF layouts, where exiftool, and so Immich, finds it."""
+    import pillow_heif
+
+    with contextlib.suppress(exiv2.Exiv2Error, ValueError, SyntaxError, RuntimeError, EOFError):
+        xmp = pillow_heif.open_heif(photo).info.get("xmp", b"")
+        image.setXmpPacket(xmp.rstrip(b"\0").decode())
+
+
 def _iptc_texts(iptc: exiv2.IptcData) -> Iterator[tuple[str, str]]:
     escape = "Iptc.Envelope.CharacterSet"
     named = re.search("\x1b[-./](.)", iptc[escape].toString()) if escape in iptc else None
     legacy = f"iso8859-{_ISO_8859[named[1]]}" if named and named[1] in _ISO_8859 else "cp1252"
     for datum in iptc:
-        if datum.recordName() == "Application2" and datum.typeId() == exiv2.TypeId.string:
+        if datum.groupName() == "Application2" and datum.typeId() == exiv2.TypeId.string:
             yield datum.key(), _decoded(datum.toString(), legacy)
 
 
@@ -99,8 +110,7 @@ def _windows_keywords(exif: exiv2.ExifData) -> list[str]:
     key = "Exif.Image.XPKeywords"
     if key not in exif:
         return []
-    data = bytearray(exif[key].size())
-    exif[key].value().copy(data, exiv2.ByteOrder.littleEndian)
+    data = bytes(int(number) % 256 for number in exif[key].toString().split())
     return [_printable(each) for each in data.decode("utf-16-le", "replace").split(";")]
 
 

@@ -40,6 +40,18 @@ class Packet:
             self.remove(name)
             self.add({name: value})
 
+    def set_default_language(self, name: str, value: str) -> None:
+        """Set the `x-default` text of a caption or title, and keep its translations."""
+        if not self._array(name):
+            self.remove(name)
+            self.add({name: []}, "Alt")
+        defaults = [e for e in self.entries(name) if _language(e) in ("x-default", None)]
+        self._cut(defaults)
+        array = self._array(name)
+        assert array
+        entry = f"{array.spelling[: -len('Alt')]}li"
+        self._insert(array, f'\n     <{entry} xml:lang="x-default">{_escaped(value)}</{entry}>')
+
     def add(self, values: dict[str, str | list[str]], array: str = "Bag") -> None:
         """Add new properties of one namespace, in a description of their own."""
         rdf = self._rdf.spelling.removesuffix("RDF")
@@ -117,9 +129,14 @@ def _properties_of(description: Node) -> list[Node]:
     return [child for child in description.children if not child.name.startswith("rdf:")]
 
 
+def _language(entry: Node) -> str | None:
+    return next((attribute.text for attribute in entry.find("xml:lang")), None)
+
+
 def _listed(items: list[str], rdf: str) -> str:
     return "".join(f"\n     <{rdf}li>{_escaped(item)}</{rdf}li>" for item in items)
 
 
 def _escaped(text: str) -> str:
+    text = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "", text)  # XML cannot hold these
     return re.sub(r"""[&<>"'\t\n\r]""", lambda match: f"&#{ord(match[0])};", text)

@@ -10,12 +10,16 @@ NAMESPACES = {
     "darktable": "http://darktable.sf.net/",
     "dc": "http://purl.org/dc/elements/1.1/",
     "digiKam": "http://www.digikam.org/ns/1.0/",
+    "exif": "http://ns.adobe.com/exif/1.0/",
     "lr": "http://ns.adobe.com/lightroom/1.0/",
     "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
     "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "tiff": "http://ns.adobe.com/tiff/1.0/",
     "upkin": "urn:upkin:xmp/",
+    "xml": "http://www.w3.org/XML/1998/namespace",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
 }
 MAX_ELEMENTS = 200_000
 MAX_DEPTH = 100
@@ -42,8 +46,8 @@ class Node:
         return [child for child in self.children if child.name in names]
 
     def leaves(self) -> Iterator[tuple[str, str]]:
-        """Each value below with its path, whichever of RDF's notations the writer chose."""
-        name = "" if self.name.startswith("rdf:") else f"{self.name}/"
+        """Each value below with its path, whichever prefixes and RDF notation the writer chose."""
+        name = "" if self.name.startswith("rdf:") else self.spelling.rpartition(":")[2] + "/"
         if self.text.strip():
             yield name, self.text
         for child in self.children:

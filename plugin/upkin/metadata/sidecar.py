@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import stat
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from upkin.metadata.sidecar_names import SidecarPlace, sidecar_names
 
 MAX_SIDECAR_BYTES = 32_000_000
 ORIENTATION = "tiff:Orientation"
+
+_TRANSLATED = ("dc:description", "dc:title")
 
 
 @dataclass(frozen=True)
@@ -73,19 +76,27 @@ class Sidecar:
         """Make the sidecar hold `fields`, creating or removing the file as that requires."""
         if fields == self.fields and (self.written == fields.tags or self._reason_to_keep_off()):
             return
+        self._save(lambda: self._edited(fields))
+
+    def keep_for_user(self, values: dict[str, str]) -> None:
+        """Set properties such as `xmp:Rating` as the user's own, which no later write takes out."""
+        self._save(lambda: self._with_values(values))
+
+    def _save(self, edit: Callable[[], bytes | None]) -> None:
+        """Replace the file by what `edit` returns, or remove it for None."""
         target = self._place.write
         try:
             if reason := self._reason_to_keep_off():
                 raise ValueError(reason)
-            data = self._edited(fields)
-            exists = self._place.read == target
-            if data is None and not exists:
+            data = edit()
+            if data is None and self._place.read != target:
                 return
             _check_writable(target)
             if data is None:
                 self._check_unchanged()
                 target.unlink()
             else:
+                check_readable(data)
                 write_atomically(
                     target, data, mode=self._new_mode(), before_replace=self._check_unchanged
                 )
@@ -107,8 +118,7 @@ class Sidecar:
             self.darktable, self.flip = written_by_darktable(packet), last_flip(packet)
 
     def _fields_of(self, packet: Packet) -> Fields:
-        record = Record.read(packet)
-        orientation = packet.text(ORIENTATION)
+        record, orientation = self._record, packet.text(ORIENTATION)
         return Fields(
             keywords.present_tags(packet, record, self._root),
             record.links,
@@ -139,14 +149,21 @@ class Sidecar:
         record = keywords.add_tags(packet, record, self._embedded_keywords)
         if reports or only_ours:
             record.add_to(packet)
-        check_readable(packet.data)
+        return packet.data
+
+    def _with_values(self, values: dict[str, str]) -> bytes:
+        packet = self._embedded() if self._data is None else Packet(self._data)
+        for name, value in values.items():
+            (packet.set_default_language if name in _TRANSLATED else packet.set_text)(name, value)
+        packet.remove("upkin:Created")
+        if not (self.written or self.fields.links):
+            packet.remove_namespace("upkin")
         return packet.data
 
     def _starting_point(self) -> tuple[Packet, Record, bool]:
         """A packet without anything of ours, where it came from, and whether it may be deleted."""
         if self._data is None:
-            packet = embedded_packet(self._photo)
-            keywords.remove_tags(packet, Record(), self._root)
+            packet = self._embedded()
             return packet, Record(embedded_orientation=packet.text(ORIENTATION)), True
         packet = self._without_ours(self._data)
         if self._place.read == self._place.write:
@@ -160,12 +177,14 @@ class Sidecar:
         packet.remove_namespace("upkin")
         return packet
 
-    def _embedded_keywords(self) -> list[str]:
-        if self._data is None:
-            return []  # the packet began as the photo's own
+    def _embedded(self) -> Packet:
         packet = embedded_packet(self._photo)
         keywords.remove_tags(packet, Record(), self._root)
-        return keywords.user_keywords(packet)
+        return packet
+
+    def _embedded_keywords(self) -> list[str]:
+        began_as_embedded = self._data is None
+        return [] if began_as_embedded else keywords.user_keywords(self._embedded())
 
     def _new_mode(self) -> int:
         """A new sidecar repeats captions and places, so it is no more public than its photo."""
