@@ -26,6 +26,7 @@ _SIGNATURES = {
 }
 _HEAD_BYTES = 48
 _SHORTEST_PHOTO = 26
+_SHORTEST_RAW = 50_000
 
 
 def read_photo(path: Path, short_side: int = 256) -> Photo:
@@ -56,7 +57,8 @@ def _format_of(file: BinaryIO, named_raw: bool) -> str:
     if endings.start_of_zeros(file) < _SHORTEST_PHOTO and not _is_text(head):
         whole = len(head) == _HEAD_BYTES
         raise IncompleteError(endings.ENDS_IN_ZEROS if whole else endings.ENDS_EARLY)
-    if named_raw:  # some cameras write no header, and LibRaw knows those by their size
+    # Some cameras write no header, and LibRaw knows their files by size.
+    if named_raw and endings.size_of(file) > _SHORTEST_RAW:
         return "RAW"
     raise PhotoError("not a photo in any format that Upkin reads")
 
@@ -105,5 +107,7 @@ def _explained(error: Exception, file: BinaryIO, name: str) -> PhotoError:
         return IncompleteError(endings.ENDS_EARLY)
     if endings.size_of(file) - endings.start_of_zeros(file) > 64:
         return IncompleteError(endings.ENDS_IN_ZEROS)
-    cause = re.sub(r" *<_io\..*>", "", " ".join(str(error).split())) or type(error).__name__
+    cause = re.sub(r" *<_io\..*>", "", " ".join(str(error).split()))
+    if isinstance(error, LookupError) or not cause:
+        cause = "its header makes no sense"
     return PhotoError(f"a damaged or unsupported {name} file: {cause}")

@@ -18,6 +18,7 @@ MAX_PIXELS = 500_000_000
 """For baseline JPEG and TIFF, which are reduced while they are read."""
 MAX_PIXELS_HELD = 250_000_000
 """For everything else, which is in memory at full size first."""
+MAX_SIDE = 100_000
 
 _BAND_PIXELS = 2_000_000
 
@@ -39,6 +40,11 @@ class Photo:
 def check_size(width: int, height: int, limit: int = MAX_PIXELS_HELD) -> None:
     if width < 1 or height < 1:
         raise PhotoError("the picture has no pixels")
+    if max(width, height) > MAX_SIDE:
+        raise PhotoError(
+            f"the picture has {max(width, height):,} pixels on one side and the limit is "
+            f"{MAX_SIDE:,}; exclude it or scan a smaller export"
+        )
     if width * height > limit:
         raise PhotoError(
             f"the picture has {width * height / 1e6:,.0f} megapixels and the limit for its format "

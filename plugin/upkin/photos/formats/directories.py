@@ -15,7 +15,8 @@ Directory = dict[int, tuple[int, ...]]
 PHOTOMETRIC, SUB_DIRECTORIES, DNG_VERSION = 262, 330, 50706
 _OFFSETS_AND_LENGTHS = ((273, 279), (324, 325), (513, 514))  # strips, tiles, a JPEG stream
 _WANTED = {PHOTOMETRIC, SUB_DIRECTORIES, DNG_VERSION}.union(*_OFFSETS_AND_LENGTHS)
-_LAST_BASELINE_TAG = 700
+# Private tags are too often broken in whole files. These are TIFF's own, IPTC, Photoshop and ICC.
+_CHECKED = {*range(701), 33723, 34377, 34675, 37724}
 _SENSOR_DATA = ((32803,), (34892,))  # colour filter array, linear raw
 _INTEGERS = {1: "B", 3: "H", 4: "I", 13: "I", 16: "Q", 18: "Q"}
 _OTHER_SIZES = {5: 8, 10: 8, 11: 4, 12: 8}
@@ -67,9 +68,11 @@ def _read_directory(file: BinaryIO, position: int, order: str, word: str) -> tup
     for tag, kind, number, value in entry.iter_unpack(table[: -pointer.size]):
         code = _INTEGERS.get(kind)
         size = number * (struct.calcsize(order + code) if code else _OTHER_SIZES.get(kind, 1))
-        if size > pointer.size and tag <= _LAST_BASELINE_TAG:
+        if size > pointer.size and tag in _CHECKED:
             (start,) = pointer.unpack(value)
-            value = endings.read_at(file, start, size)
+            if start + size > endings.size_of(file):
+                raise IncompleteError(endings.ENDS_EARLY)
+            value = endings.read_at(file, start, size) if tag in _WANTED else b""
             if tag in _WANTED and zeros <= start + size - size // number:
                 raise IncompleteError(endings.ENDS_IN_ZEROS)
         if code and tag in _WANTED and size <= len(value):

@@ -15,6 +15,8 @@ ENDS_EARLY = "the file ends early: it is truncated or still being copied"
 ENDS_IN_ZEROS = "the file ends in zeros where its picture should be: it was only partly copied"
 
 _BLOCK = 1 << 16
+_PIXEL = 8  # bytes, at most
+_LIT_SHARE = 0.2  # of bytes that are not zero; 8-bit values in 32-bit samples have 0.25
 
 
 def size_of(file: BinaryIO) -> int:
@@ -44,22 +46,26 @@ def check_compressed_end(file: BinaryIO, end: int, zeros_allowed: int | None = N
     if end > size_of(file):
         raise IncompleteError(ENDS_EARLY)
     if zeros_allowed is None:
-        zeros_allowed = max(64, min(4096, end // 16))
+        zeros_allowed = max(64, min(4096, end // 64))
     if end - start_of_zeros(file) > zeros_allowed:
         raise IncompleteError(ENDS_IN_ZEROS)
 
 
-def check_uncompressed_end(file: BinaryIO, end: int, row_bytes: int) -> None:
-    """Rows of pixels must reach `end`.
+def check_uncompressed_end(file: BinaryIO, start: int, end: int, row_bytes: int) -> None:
+    """Rows of pixels must reach from `start` to `end`.
 
-    Zeros are black here, so they only count where they break a bright row off before its end.
-    A black border starts with a row, and a black background has zeros in the row above as well.
+    Zeros are black here, so they only count where they break a row off that the one above goes on
+    with. A black border starts with a row, and a black background is in the row above as well.
     """
     if end > size_of(file):
         raise IncompleteError(ENDS_EARLY)
     cut = start_of_zeros(file)
-    rest_of_row = (end - cut) % row_bytes
-    if end - cut > 2 * row_bytes and cut >= row_bytes and 8 < rest_of_row < row_bytes - 8:
+    missing = (end - cut) % row_bytes
+    if cut <= start or end - cut < 2 * row_bytes or not _PIXEL < missing < row_bytes - _PIXEL:
+        return
+    if cut - start > row_bytes:
         above = np.frombuffer(read_at(file, cut - row_bytes, row_bytes), np.uint8) > 0
-        if above.mean() > 0.7 and above[:rest_of_row].mean() > 0.7:
-            raise IncompleteError(ENDS_IN_ZEROS)
+        gap, written = above[:missing].mean(), above[missing:].mean()
+        if written < _LIT_SHARE or gap < max(_LIT_SHARE, written / 2):
+            return
+    raise IncompleteError(ENDS_IN_ZEROS)

@@ -72,8 +72,8 @@ def _runs_out(data: bytes, scan: int, image: JpegImageFile, size: tuple[int, int
 
     It does not say so. But bytes put before the marker change only a picture that wanted more.
     """
-    if "progressive" in image.info or _ARITHMETIC.search(data, 0, scan):
-        return False  # in these, data that stops short is still a whole picture
+    if _ARITHMETIC.search(data, 0, scan):
+        return False  # this coding leaves out the zeros at its end
     end = data.index(_END, scan)
     longer = data[:end] + b"\x55\xaa" * 2048 + _END
     again = JpegImageFile(BytesIO(longer))

@@ -18,20 +18,40 @@ def read_png(file: BinaryIO, short_side: int) -> Photo:
         length, kind = struct.unpack(">I4s", endings.read_at(file, position, 8))
         if kind.endswith(b"\0"):
             raise IncompleteError(endings.ENDS_IN_ZEROS)
-        if kind == b"IHDR":
-            check_size(*struct.unpack(">II", endings.read_at(file, position + 8, 8)))
         position += length + 12
     endings.check_compressed_end(file, position)
     return _photo(Image.open(file, formats=["PNG"]), short_side, "PNG")
 
 
 def read_webp(file: BinaryIO, short_side: int) -> Photo:
-    # Unlike other compressed data, a plain area of WebP can come out as any number of zeros.
     end = 8 + int.from_bytes(endings.read_at(file, 4, 4), "little")
-    endings.check_compressed_end(file, end)
-    image = Image.open(file, formats=["WEBP"])
-    check_size(*image.size, _MAX_WEBP_PIXELS)
-    return _photo(image, short_side, "WebP")
+    position = picture_end = len(b"RIFF....WEBP")
+    while position + 8 <= end:
+        kind, length = struct.unpack("<4sI", endings.read_at(file, position, 8))
+        if kind.endswith(b"\0"):
+            raise IncompleteError(endings.ENDS_IN_ZEROS)
+        position += 8 + length + length % 2
+        if kind != b"EXIF":  # which cameras pad with zeros
+            picture_end = position
+    if end > endings.size_of(file):
+        raise IncompleteError(endings.ENDS_EARLY)
+    width, height = _webp_size(endings.read_at(file, 0, 30))
+    # A plain area at the bottom does come out as zeros: up to 6% of a blank file, 2% of a photo.
+    zeros_allowed = 64 + width * height // 4000 + end // 16
+    endings.check_compressed_end(file, picture_end, zeros_allowed)
+    check_size(width, height, _MAX_WEBP_PIXELS)
+    return _photo(Image.open(file, formats=["WEBP"]), short_side, "WebP")
+
+
+def _webp_size(head: bytes) -> tuple[int, int]:
+    """Pillow would reserve the memory for the picture before it tells the size."""
+    if head[12:16] == b"VP8X":
+        return 1 + int.from_bytes(head[24:27], "little"), 1 + int.from_bytes(head[27:30], "little")
+    if head[12:16] == b"VP8L":
+        height, width = divmod(int.from_bytes(head[21:25], "little") % 2**28, 2**14)
+        return 1 + width, 1 + height
+    width, height = struct.unpack_from("<HH", head, 26)
+    return width % 2**14, height % 2**14
 
 
 def read_gif(file: BinaryIO, short_side: int) -> Photo:
@@ -46,9 +66,9 @@ def read_bmp(file: BinaryIO, short_side: int) -> Photo:
     image = Image.open(file, formats=["BMP"])
     check_size(*image.size)
     codec, _, start, arguments = image.tile[0]
-    if codec == "raw":
+    if codec == "raw" and isinstance(arguments, tuple):
         row_bytes = arguments[1]
-        endings.check_uncompressed_end(file, start + row_bytes * image.height, row_bytes)
+        endings.check_uncompressed_end(file, start, start + row_bytes * image.height, row_bytes)
     return _photo(image, short_side, "BMP")
 
 

@@ -13,6 +13,7 @@ from PIL import Image
 from upkin.errors import IncompleteError, PhotoError
 from upkin.metadata.orientation import Orientation
 from upkin.photos.formats import boxes, directories, endings, jpeg
+from upkin.photos.formats.quiet import without_stderr
 from upkin.photos.pixels import Photo, check_size, reduce_image, reduced_size
 
 # LibRaw's flip: bit 0 flips left and right, bit 1 top and bottom, then bit 2 transposes.
@@ -36,7 +37,7 @@ def read(file: BinaryIO, short_side: int) -> Photo:
     listed_end = _check_end(file)
     file.seek(0)
     try:
-        with rawpy.imread(file) as raw:
+        with without_stderr(), rawpy.imread(file) as raw:
             width, height = raw.sizes.width, raw.sizes.height
             embedded = _ORIENTATIONS[raw.sizes.flip % 8]
             pixels = _preview(raw, embedded, min(short_side, width, height))

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,6 +14,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffPage
 from upkin.errors import IncompleteError, PhotoError
 from upkin.metadata.orientation import Orientation
 from upkin.photos.formats import directories, endings
+from upkin.photos.formats.quiet import without_stderr
 from upkin.photos.pixels import MAX_PIXELS, Photo, check_size, in_srgb, reduce_image, reduced_size
 
 MAX_STRIP_BYTES = 1_000_000_000
@@ -44,18 +46,24 @@ def read(file: BinaryIO, short_side: int) -> Photo:
     file.seek(0)
     with tifffile.TiffFile(file) as tiff:
         first = tiff.pages.first
-        pages = (each.aspage() for group in (first.pages or [], tiff.pages) for each in group)
-        page = next((p for p in pages if not p.is_reduced), first) if first.is_reduced else first
+        page = _full_page(tiff) if first.is_reduced else first
         width, height = page.imagewidth, page.imagelength
         check_size(width, height, MAX_PIXELS)
         _check_end(file, page, end)
         embedded = Orientation.from_exif(int(first.tags.valueof("Orientation", 1)))
         size = reduced_size(width, height, short_side)
         if page.photometric in _COLOURS and page.compression not in _LEFT_TO_LIBTIFF:
-            pixels = reduce_image(_image(page, _averages(file, page, size)), size)
+            with np.errstate(all="ignore"):  # floats may be of any size
+                pixels = reduce_image(_image(page, _averages(file, page, size)), size)
         else:
             pixels = _through_libtiff(file, page, short_side)
     return Photo(pixels, embedded, width, height, "TIFF")
+
+
+def _full_page(tiff: tifffile.TiffFile) -> TiffPage:
+    first = tiff.pages.first
+    pages = (each.aspage() for each in chain(first.pages or (), tiff.pages))
+    return next((page for page in pages if not page.is_reduced), first)
 
 
 def _check_end(file: BinaryIO, page: TiffPage, end: int) -> None:
@@ -63,7 +71,7 @@ def _check_end(file: BinaryIO, page: TiffPage, end: int) -> None:
         endings.check_compressed_end(file, end)
     else:
         bits = (page.tilewidth or page.imagewidth) * page.shaped[-1] * page.bitspersample
-        endings.check_uncompressed_end(file, end, -(-bits // 8))
+        endings.check_uncompressed_end(file, page.dataoffsets[0], end, -(-bits // 8))
     if not any(page.databytecounts):  # the writer has yet to fill in its table
         raise IncompleteError(endings.ENDS_EARLY)
 
@@ -75,7 +83,8 @@ def _through_libtiff(file: BinaryIO, page: TiffPage, short_side: int) -> NDArray
     image = TiffImagePlugin.TiffImageFile(file)
     image.seek(page.index)
     applied = Orientation.from_exif(image.getexif().get(274))
-    image.load()
+    with without_stderr():
+        image.load()
     return applied.inverse().apply(reduce_image(image, reduced_size(*image.size, short_side)))
 
 
@@ -137,7 +146,7 @@ def _image(page: TiffPage, averages: NDArray[np.float32]) -> Image.Image:
     kind = page.extrasamples[0] if page.extrasamples else EXTRASAMPLE.UNSPECIFIED
     # An unspecified extra sample is no alpha. Film scanners keep their infrared channel there.
     has_alpha = kind != EXTRASAMPLE.UNSPECIFIED and values.shape[2] > len(mode)
-    alpha = values[..., len(mode), None] if has_alpha else np.float32(1)
+    alpha = values[..., len(mode) : len(mode) + 1]
     if has_alpha and kind == EXTRASAMPLE.ASSOCALPHA:
         colours = np.minimum(colours / np.maximum(alpha, 1e-6), 1)
     if page.photometric == PHOTOMETRIC.MINISWHITE:
@@ -155,7 +164,7 @@ def _full_scale(page: TiffPage, averages: NDArray[np.float32]) -> float:
     """The value of white."""
     scales = [2.0**page.bitspersample - 1]
     if page.photometric == PHOTOMETRIC.PALETTE:
-        return 65535 if np.max(page.colormap) > 255 else 255
+        return 65535 if np.asarray(page.colormap).max() > 255 else 255
     if page.sampleformat == tifffile.SAMPLEFORMAT.INT:
         scales = [2.0 ** (page.bitspersample - 1) - 1]
     if page.sampleformat == tifffile.SAMPLEFORMAT.IEEEFP and np.percentile(averages, 90) <= 4:
