@@ -1,12 +1,14 @@
 """The `upkin` command, and the one place where an expected error becomes a message."""
 
 import io
+import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from upkin.cli import darktable, hosts, scan, service, similar, turns, watch
+from upkin.cli import darktable, groups, hosts, purge, review, scan, service, similar, turns, watch
 from upkin.cli.output import say
 from upkin.errors import IndexDamagedError, UpkinError
 
@@ -21,11 +23,12 @@ app = typer.Typer(
     "2 could not run.",
 )
 
-for panel, commands in {
-    "Find": (scan.scan, scan.orient, similar.similar, watch.watch),
-    "Decide": (turns.apply, turns.undo, turns.reset),
-    "Set up": (hosts.install, hosts.uninstall, hosts.doctor),
-}.items():
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Find": (scan.scan, scan.orient, similar.similar, groups.groups, watch.watch),
+    "Decide": (review.review, turns.apply, turns.undo, turns.reset),
+    "Set up": (hosts.install, hosts.uninstall, hosts.doctor, purge.purge),
+}
+for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.add_typer(service.app, name="service", rich_help_panel="Set up")
@@ -54,6 +57,8 @@ def upkin(
 
 
 def main() -> None:
+    if sys.stdout is None:  # as under pythonw, which runs the service on Windows
+        sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -1,0 +1,56 @@
+"""`upkin review`."""
+
+import contextlib
+import signal
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from upkin.cli.output import say
+from upkin.errors import UpkinError
+
+if TYPE_CHECKING:
+    from upkin.review.address import Address
+
+
+def review(
+    port: Annotated[
+        int,
+        typer.Option(
+            min=0, max=65535, metavar="N", show_default=False, help="Default: a free one."
+        ),
+    ] = 0,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the page's address.")
+    ] = False,
+) -> None:
+    """Look through turns, copies and similar photos in your browser.
+
+    The page is served to this computer alone, at a secret address, until Ctrl-C.
+    """
+    from upkin.review.address import running_address
+    from upkin.review.server import ReviewServer
+
+    if address := running_address():
+        if port not in (0, address.port):
+            raise UpkinError(
+                f"The review page is already served on port {address.port}. Leave --port out to "
+                "open it there."
+            )
+        say("The review page is already being served.")
+        _present(address, no_browser)
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt), ReviewServer(port) as server:
+        say("The review page is at this private address. Ctrl-C closes it.")
+        _present(server.address, no_browser)
+        server.wait()
+
+
+def _present(address: "Address", no_browser: bool) -> None:
+    from upkin.review import tickets
+    from upkin.review.launch import open_browser
+
+    print(address.url, flush=True)
+    if not no_browser and not open_browser(address, tickets.issue()):
+        say("No browser could be started: open the address by hand.")

@@ -1,0 +1,1 @@
+"""The review page: a web application for the one user of this computer who started it."""
