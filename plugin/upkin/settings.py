@@ -41,7 +41,7 @@ def save_settings(changes: Mapping[str, Any]) -> None:
     """Set these keys in the file, keeping the rest of it, comments included."""
     import tomlkit
 
-    _read()  # never write over a file that has a mistake in it
+    load_settings()  # never write over a file that has a mistake in it
     _validate(changes)
     path = settings_file()
     document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")

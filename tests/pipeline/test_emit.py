@@ -270,6 +270,7 @@ def test_a_turn_that_a_read_only_folder_refused_does_not_happen_later(album):
 def test_a_full_disk_leaves_the_sidecar_whole_and_silences_nothing(album, monkeypatch):
     album.add("a.jpg", 1, 90)
     album.sidecar("a.jpg").write_text(foreign_sidecar())
+    album.scan()
 
     def full(descriptor):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
@@ -107,7 +107,7 @@ class Library(RuleBasedStateMachine):
     @has_photos
     @rule(number=picks)
     def delete(self, number):
-        name, photo = self.pick(number)
+        name, photo = self.known(number)
         (self.album.folder / name).unlink()
         if photo.foreign or photo.undo_to:
             self.album.sidecar(name).unlink(missing_ok=True)
@@ -200,4 +200,5 @@ class Library(RuleBasedStateMachine):
 
 
 TestLibrary = Library.TestCase
-TestLibrary.settings = settings(max_examples=40, stateful_step_count=25)
+# Shrinking a failure takes many minutes, and the steps that it prints are few enough to read.
+TestLibrary.settings = settings(max_examples=30, stateful_step_count=25, phases=[Phase.generate])

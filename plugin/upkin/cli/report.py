@@ -55,8 +55,12 @@ class Report(Progress):
             self._problems.add(message)
             self._tell_problem(message)
 
+    @property
+    def failed(self) -> bool:
+        return bool(self._problems)
+
     def exit_if_failed(self) -> None:
-        if self._problems:
+        if self.failed:
             raise typer.Exit(1)
 
     def _tell_problem(self, message: str) -> None:

@@ -9,7 +9,7 @@ from upkin.library.database import Database
 
 FORMAT = 1
 FILE_NAME = "index.db"
-DERIVED = "derived"
+DERIVED = "index.derived"
 """The folder beside the index for files that are made from it and are discarded with it."""
 
 _SCHEMA = f"""

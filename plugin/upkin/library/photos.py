@@ -143,8 +143,7 @@ class Photos:
     def refresh(self, photo: int, stat: os.stat_result) -> None:
         """The file is there, and its content is what it was."""
         self._database.execute(
-            "UPDATE photos SET mtime = ?, present = 1, stamp = NULL,"
-            f" linking = max(linking, {TO_REGROUP} * (NOT present)) WHERE id = ?",
+            f"UPDATE photos SET mtime = ?, present = 1, stamp = NULL, {_REGROUP} WHERE id = ?",
             (stat.st_mtime_ns, photo),
         )
 

@@ -119,29 +119,33 @@ def after_removal(memory: Memory, tags: Iterable[str]) -> Memory:
 
 def grant(request: Request, memory: Memory, photo: IndexedPhoto, view: View) -> Memory:
     assert photo.analysis
-    turn = memory.turn
-    shown = shown_now(view, photo.analysis.embedded, turn)
-    now = standing(memory, photo.analysis, shown)
+    analysis, turn = photo.analysis, memory.turn
+    shown = shown_now(view, analysis.embedded, turn)
+    now = standing(memory, analysis, shown)
     undone = replace(memory, turn=turn and replace(turn, state="undoing"))
 
     def turned(degrees: int) -> Memory:
-        field, before = (turn.field_before, turn.before) if turn else (view.recorded, shown)
+        # A turn that is only in a host's database has to be written down for undo to restore it.
+        on_file = shown == (view.orientation or analysis.embedded)
+        recorded = view.recorded if on_file else str(shown.value)
+        field, before = (turn.field_before, turn.before) if turn else (recorded, shown)
         after = shown.turned(degrees)
         return replace(
             memory, turn=Turn(photo.path, "wanted", view.owner, field, before, shown, after)
         )
 
     match request:
-        case TurnBy(degrees):
-            return turned(degrees).decide("turned") if degrees else memory.decide("dismissed")
+        case TurnBy(degrees) if degrees or turn:
+            return turned(degrees).decide("turned")
         case Ask.APPLY | Ask.ACCEPT if now.turn and not now.decided:
-            return turned(now.turn) if now.status == "turn" or request is Ask.ACCEPT else memory
-        case Ask.DISMISS:
+            if now.status == "turn" or request is Ask.ACCEPT:
+                return turned(shown.turn_to(analysis.upright))
+        case Ask.DISMISS | TurnBy():
             return memory.decide("dismissed")
         case Ask.UNDO if turn:
             return undone.decide("dismissed")
         case Ask.RESET:
-            waived = shown if shown != photo.analysis.embedded and not turn else None
+            waived = shown if shown != analysis.embedded and not turn else None
             return replace(memory, decisions=Decisions(waived=waived))
         case Ask.REOPEN:
             return replace(undone, decisions=replace(memory.decisions, decided=None))

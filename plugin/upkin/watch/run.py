@@ -60,7 +60,8 @@ def watch(
         return _Setup(settings, roots, [(h.name, h.installed) for h in Views.load().hosts])
 
     setup = current()
-    if not setup.roots:
+    # A gallery that has yet to be started has no collection, but it will.
+    if not setup.roots and not any(installed for _, installed in setup.hosts):
         raise UpkinError(
             f'No folder to watch. Name one, or add folders = ["~/Pictures"] to {settings_file()}.'
         )
@@ -93,7 +94,7 @@ def _prepare(library: Library, setup: _Setup, workers: Workers, progress: Progre
     stages = Stages(Emitter(library, setup.settings), workers, at_least_as_good, setup.roots)
     stages.intake.prepare()
     list(workers.map(warm_up, [engine]))
-    progress.note(f"Watching {', '.join(map(str, setup.roots)) or 'nothing'}")
+    progress.note(f"Watching {', '.join(map(str, setup.roots)) or 'no folder yet'}")
     return stages
 
 

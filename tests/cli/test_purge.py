@@ -1,0 +1,58 @@
+import os
+
+import pytest
+
+from tests.album import foreign_sidecar
+from tests.cli.command import upkin
+from upkin.pipeline.rules import Ask
+
+
+@pytest.fixture
+def used(album, home, tmp_path, monkeypatch):
+    """A library that Upkin has written to in every way, and a cache of the test's own."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (tmp_path / "cache/upkin/backbone").mkdir(parents=True)
+    (home / "the user's notes.txt").touch()
+    (home / "settings.toml").write_text('engine = "classic"')  # so that nothing is downloaded
+    for seed, name in enumerate(("tagged.jpg", "turned.jpg", "rated.jpg", "old/moved.jpg")):
+        album.add(name, seed, 90)
+    album.add("copy.jpg", 0, quality=70)
+    album.sidecar("rated.jpg").write_text(foreign_sidecar())
+    album.scan(xmp=True)
+    album.scan("turned.jpg", "rated.jpg", request=Ask.APPLY)
+    (album.folder / "old").rename(album.folder / "new")
+    album.scan()
+    upkin("install", "darktable", "--config-dir", tmp_path / "darktable")
+    return album
+
+
+def test_purge_leaves_only_what_was_there(used, home, tmp_path):
+    upkin("purge", "--undo-turns", "--yes")
+    assert used.sidecars() == ["rated.jpg.xmp"]
+    assert used.text("rated.jpg") == foreign_sidecar()
+    assert os.listdir(home) == ["the user's notes.txt"]
+    assert os.listdir(tmp_path / "cache") == []
+    assert not (tmp_path / "darktable").exists()
+
+
+def test_purge_asks_first_and_can_keep_the_turns(used):
+    assert "Keep the 2 turns" in upkin("purge", input="y\ny\n").stderr
+    assert used.sidecars() == ["rated.jpg.xmp", "turned.jpg.xmp"]
+    for name in ("rated.jpg", "turned.jpg"):
+        assert used.orientation(name) == 6
+        assert "upkin" not in used.text(name).lower()
+
+
+@pytest.mark.parametrize("answers", ["", "y\n\n"])
+def test_without_a_yes_nothing_is_removed(used, answers):
+    before = used.sidecars()
+    assert "Nothing was removed" in upkin("purge", input=answers, status=2).stderr
+    assert used.sidecars() == before
+
+
+def test_the_journal_stays_until_every_sidecar_is_clean(used, home):
+    used.sidecar("turned.jpg").chmod(0o444)
+    assert "read-only" in upkin("purge", "--undo-turns", "--yes", status=1).stderr
+    used.sidecar("turned.jpg").chmod(0o644)
+    upkin("purge", "--undo-turns", "--yes")
+    assert used.sidecars() == ["rated.jpg.xmp"]
