@@ -51,7 +51,7 @@ def remove() -> None:
 
 @app.command()
 def status() -> None:
-    """Say whether the service is installed and running. Exit status 1 if it should be and is not."""
+    """Say whether the service is running. Exit status 1 if it should be and is not."""
     from upkin.watch.service.control import service_findings
 
     show_findings(service_findings())

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from upkin.errors import UpkinError
 from upkin.hosts.darktable.adapter import Darktable
+from upkin.hosts.digikam.adapter import Digikam
 from upkin.hosts.geeqie.adapter import Geeqie
 from upkin.hosts.host import Host
 from upkin.hosts.installation import Installation, load_installation
 from upkin.hosts.records import Catalogue
 from upkin.manifest import load_manifest
 
-HOSTS: tuple[Host, ...] = (Darktable(), Geeqie())
+HOSTS: tuple[Host, ...] = (Darktable(), Digikam(), Geeqie())
 """Where two have the same photo, the earlier one wins."""
 
 

@@ -69,6 +69,7 @@ def _with_type(text: str, kind: str) -> str:
     description, extensions = _TYPES[kind]
     element = (
         f'<file_type key = "{kind}" enabled = "true" extensions = "{extensions}" '
-        f'description = "{description}" file_class = "1" writable = "true" allow_sidecar = "false"/>'
+        f'description = "{description}" file_class = "1" '
+        'writable = "true" allow_sidecar = "false"/>'
     )
     return text.replace("</filter>", f"    {element}\n        </filter>", 1)
