@@ -53,3 +53,9 @@ def test_saving_keeps_the_users_comments(home):
     save_settings({"folders": ['/it\'s a "$roll"; é']})
     assert "# mine\nxmp = true  # for Geeqie\n" in (home / "settings.toml").read_text()
     assert load_settings().folders == (Path('/it\'s a "$roll"; é'),)
+
+
+def test_excludes_add_to_the_built_in_ones(home):
+    built_in = set(load_settings().exclude)
+    (home / "settings.toml").write_text('exclude = ["Exports", "!Trash"]')
+    assert set(load_settings().exclude) ^ built_in == {"Exports", "Trash"}

@@ -30,10 +30,13 @@ class Settings:
 def load_settings(**overrides: Any) -> Settings:
     """The settings in force. An override of None, as from an option not given, changes nothing."""
     values = {key: setting.default for key, setting in load_manifest().settings.items()}
+    built_in = values["exclude"]
     values |= _read()
     values["folders"] = tuple(_folder("folders", text) for text in values["folders"])
     values["weights"] = _folder("weights", values["weights"]) if values["weights"] else None
-    values["exclude"] = tuple(values["exclude"])
+    # Someone who excludes one folder does not mean to bring the trash back in.
+    globs = dict.fromkeys([*built_in, *values["exclude"]])
+    values["exclude"] = tuple(g for g in globs if not g.startswith("!") and f"!{g}" not in globs)
     return Settings(**values | {k: value for k, value in overrides.items() if value is not None})
 
 

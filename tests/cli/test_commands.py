@@ -73,10 +73,10 @@ def test_scan_tag_apply_undo_and_reset(photos):
     assert {record["status"] for record in lines("orient", photos)} == {"upright"}
     assert "Took back 2 turns" in upkin("undo", photos).stderr
     assert {record["status"] for record in lines("scan", photos, "--xmp")} == {"upright"}
+    assert set(photos.iterdir()) == before.keys()
     assert verdicts(lines("reset", photos)) == expected
-    assert {
-        path: (path.read_bytes(), path.stat().st_mtime_ns) for path in photos.iterdir()
-    } == before
+    assert "Upkin|Turn|Right" in (photos / "astronaut.jpg.xmp").read_text()
+    assert {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in before} == before
 
 
 def test_a_verdict_depends_on_neither_order_nor_jobs(shared, tmp_path):

@@ -23,7 +23,11 @@ _ATTEMPTS = 5
 
 
 class Emitter:
-    def __init__(self, library: Library, settings: Settings, *, dry_run: bool = False) -> None:
+    def __init__(
+        self, library: Library, settings: Settings, *, dry_run: bool = False, deciding: bool = False
+    ) -> None:
+        """While the user is `deciding`, sidecars that they once asked for are kept up to date."""
+        self.deciding = deciding
         self.library = library
         self.settings = settings
         self.dry_run = dry_run
@@ -82,7 +86,8 @@ class _Attempt:
         self._view = view
         self._in_scope = in_scope
         self._served = emitter.views.serves(str(photo.path.parent), view.owner)
-        self._xmp = emitter.settings.xmp and (in_scope or photo.emission.xmp)
+        self._xmp = emitter.settings.xmp and in_scope
+        self._xmp |= photo.emission.xmp and (emitter.settings.xmp or emitter.deciding)
         turn = self._journal.turn(self._analysis.content, photo.path)
         if turn and turn.path != photo.path and photo.emission.shown:
             turn = None  # this file has not moved: the turn is that of a twin that was deleted

@@ -45,7 +45,8 @@ def scan(
         settings = replace(settings, engine=library.index.fact("engine") or settings.engine)
         engines = list(ENGINES)
     with Workers(jobs) as workers:
-        stages = Stages(Emitter(library, settings, dry_run=dry_run), workers, engines, roots)
+        emitter = Emitter(library, settings, dry_run=dry_run, deciding=request is not None)
+        stages = Stages(emitter, workers, engines, roots)
         unread = _survey(stages, progress, request)
         if total := sum(len(names) for _, names in unread):
             progress.stage("Reading photos", total)
