@@ -70,7 +70,7 @@ def run(options: Options) -> None:
                 column = {name: f"{value:.1f} s" for name, value in seconds.items()}
                 column["… in all, against the smallest"] = f"{totals[-1] / totals[0]:.1f}×"
                 column |= _copies_grouped(library.index, size) | _warm(library.index, size)
-                column |= _cold(library.index, size)
+                column |= _cold(library.index, size, options)
             stored = sum(path.stat().st_size for path in state_folder().rglob("*"))
             columns.append(column | {"Index, bytes a photo": f"{stored / size:,.0f}"})
     print_table(
@@ -151,11 +151,15 @@ def _warm(index: Index, size: int) -> dict[str, str]:
     }
 
 
-def _cold(index: Index, size: int) -> dict[str, str]:
-    """A new process each time, with the files in the system's cache."""
+def _cold(index: Index, size: int, options: Options) -> dict[str, str]:
+    """A new process each time, with the files in the system's cache and Python's bytecode made."""
     photo = _touch_matches(index, size // 2 + RESIZED)
+    bytecode = {"PYTHONPYCACHEPREFIX": str(options.cache / "pyc"), "PYTHONDONTWRITEBYTECODE": ""}
+    start = partial(
+        subprocess.run, check=True, stdout=subprocess.DEVNULL, env=os.environ | bytecode
+    )
     ours, bare = (
-        partial(subprocess.run, [sys.executable, *words], check=True, stdout=subprocess.DEVNULL)
+        partial(start, [sys.executable, *words])
         for words in (["-m", "upkin", "similar", "--json", str(photo)], ["-c", "import numpy"])
     )
     runs = [(_timed(ours), _timed(bare)) for _ in range(_COLD_RUNS)]
