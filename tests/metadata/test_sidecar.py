@@ -155,6 +155,18 @@ def test_links_may_hold_any_file_name(photo, links):
     assert opened(photo).fields.links == tuple(links)
 
 
+@pytest.mark.parametrize("orientation", [None, "8"])
+def test_a_released_sidecar_keeps_its_orientation_and_no_trace_of_us(photo, orientation):
+    opened(photo).write(EVERYTHING)
+    assert opened(photo).is_marked
+    opened(photo).release(orientation)
+    assert (opened(photo).fields, opened(photo).is_marked) == (
+        Fields(orientation=orientation),
+        False,
+    )
+    assert b"pkin" not in beside(photo).read_bytes() if orientation else not beside(photo).exists()
+
+
 def test_values_kept_for_the_user_outlast_our_tags(photo):
     opened(photo).write(TAGGED)
     edit(beside(photo), "-Title=Old", "-Title-de=Alt")

@@ -29,7 +29,9 @@ _HIDDEN_EXIF = (
     "Exif.Image.Copyright",
     "Exif.Photo.UserComment",
 )
-_CAMERA_FILLER = re.compile(r"(charset=\w+)?[\s\0]*(\w+ DIGITAL CAMERA|SONY DSC)?[\s\0]*")
+_CAMERA_FILLER = re.compile(
+    r"(charset=\w+)?\s*(\w+ DIGITAL CAMERA|SONY DSC|binary comment)?|charset=Invalid.*", re.DOTALL
+)
 _KEYWORDS = "Iptc.Application2.Keywords"
 # The last letter of the ISO 2022 escape by which IPTC names a character set.
 _ISO_8859 = dict(zip("BCDLGFHMVb", (2, 3, 4, 5, 6, 7, 8, 9, 10, 15), strict=True))

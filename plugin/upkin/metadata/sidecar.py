@@ -72,11 +72,20 @@ class Sidecar:
             return False
         return self._record.created == _digest_of(self._without_ours(self._data))
 
+    @property
+    def is_marked(self) -> bool:
+        """Whether it holds a tag of ours or our namespace."""
+        return self._data is not None and self._without_ours(self._data).data != self._data
+
     def write(self, fields: Fields) -> None:
         """Make the sidecar hold `fields`, creating or removing the file as that requires."""
         if fields == self.fields and (self.written == fields.tags or self._reason_to_keep_off()):
             return
         self._save(lambda: self._edited(fields))
+
+    def release(self, orientation: str | None) -> None:
+        """Take out all that is ours and leave this orientation, with no record for an undo."""
+        self._save(lambda: self._edited(Fields(orientation=orientation), remember=False))
 
     def keep_for_user(self, values: dict[str, str]) -> None:
         """Set properties such as `xmp:Rating` as the user's own, which no later write takes out."""
@@ -132,7 +141,7 @@ class Sidecar:
             return "a newer Upkin wrote it; upgrade Upkin"
         return None
 
-    def _edited(self, fields: Fields) -> bytes | None:
+    def _edited(self, fields: Fields, remember: bool = True) -> bytes | None:
         """The new file, or None if there should be none."""
         packet, record, only_ours = self._starting_point()
         reports = bool(fields.tags or fields.links)
@@ -147,7 +156,7 @@ class Sidecar:
         created = foreign if only_ours else None
         record = replace(record, tags=fields.tags, links=fields.links, created=created)
         record = keywords.add_tags(packet, record, self._embedded_keywords)
-        if reports or only_ours:
+        if reports or (only_ours and remember):
             record.add_to(packet)
         return packet.data
 
