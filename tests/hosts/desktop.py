@@ -147,3 +147,39 @@ class Desktop:
 
     def _first_line(self, *command):
         return self.start(*command, stdout=subprocess.PIPE).stdout.readline().decode().strip()
+
+    def hide_other_programs(self, applications):
+        """Override the system's desktop entries from this folder, so that a menu has only ours."""
+        applications.mkdir(parents=True, exist_ok=True)
+        for pattern in ("applications/*.desktop", "geeqie/applications/*.desktop"):
+            for entry in Path("/usr/share").glob(pattern):
+                text = "[Desktop Entry]\nType=Application\nName=Hidden\nHidden=true\n"
+                (applications / entry.name).write_text(text)
+
+    def recorder(self, program):
+        """Put a program on the PATH that notes its last argument. Returns a reader of those."""
+        script, notes = self.folder / "bin" / program, self.folder / f"{program}.notes"
+        script.parent.mkdir(exist_ok=True)
+        script.write_text(f'#!/bin/sh\nfor last; do :; done\nprintf "%s\\n" "$last" >> "{notes}"\n')
+        script.chmod(0o755)
+        notes.touch()
+        self.env["PATH"] = f"{script.parent}:{self.env['PATH']}"
+        return lambda: notes.read_text().splitlines()
+
+    def start_service(self):
+        """Start the watcher as a login would: by the autostart entry that install wrote."""
+        (entry,) = (self.home / ".config/autostart").glob("upkin*.desktop")
+        command = entry.read_text().partition("\nExec=")[2].partition("\n")[0]
+        return self.start("sh", "-c", f"exec {command}")
+
+
+def save_sideways(name, path, size=None):
+    """One of scikit-image's photos, in need of a turn to the right."""
+    from PIL import Image
+    from skimage import data
+
+    image = Image.fromarray(getattr(data, name)()).rotate(90, expand=True)
+    image.thumbnail(size or image.size)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.save(path, quality=90)
+    return path

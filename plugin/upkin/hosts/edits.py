@@ -34,7 +34,7 @@ def apply(host: Host, edits: Sequence[Edit], installation: Installation) -> list
             shutil.copy2(path, backup_of(path))
             lines.append(f"Kept a copy of {path.name} as {backup_of(path)}")
         _write(path, _with(host, read_settings(path), own))
-        lines += [f"Set {edit.key} to {edit.value} in {path}" for edit in own]
+        lines += [f"In {path}, set", *(f"  {edit.key} = {edit.value}" for edit in own)]
     return lines
 
 

@@ -111,6 +111,10 @@ class Host(ABC):
         """Show these photos in this order."""
         raise NotImplementedError
 
+    def redraw(self, installation: Installation, selection: Sequence[Path]) -> None:
+        """A menu entry may have turned these photos. For a host that would not notice."""
+        return
+
     def report_failure(self, message: str) -> None:
         from upkin.hosts.notify import notify
 

@@ -28,6 +28,11 @@ def flatpak_of(config: Path) -> str | None:
     return inside[0] if inside else None
 
 
+def data_beside(config: Path) -> Path:
+    """The data folder of the application that has this as its `xdg_config`."""
+    return config.with_name("data") if flatpak_of(config) else xdg_data()
+
+
 def read_settings(path: Path) -> str:
     """A settings file as text that encodes back to the same bytes; "" if there is none."""
     try:

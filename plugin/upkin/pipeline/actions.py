@@ -29,7 +29,11 @@ def run_action(
         photos = photos[:1]
     if action.command == "similar":
         return _show_similar(host, photos[0], review)
-    return _turn(photos, undo=action.command == "undo")
+    try:
+        return _turn(photos, undo=action.command == "undo")
+    finally:
+        if installation := load_installation(host.name):
+            host.redraw(installation, selection)
 
 
 def _show_similar(host: Host, photo: Path, review: Callable[[Path], None]) -> str | None:

@@ -15,12 +15,11 @@ from upkin.hosts.digikam.settings import load_settings, needed
 from upkin.hosts.host import Finding, Host
 from upkin.hosts.installation import Edit, Installation, load_installation, own_folder
 from upkin.hosts.places import (
+    data_beside,
     flatpak_config,
-    flatpak_of,
     read_settings,
     windows_local,
     xdg_config,
-    xdg_data,
 )
 from upkin.manifest import Manifest
 
@@ -62,11 +61,9 @@ class Digikam(Host):
 
         if not _HAS_MENU:
             return {}
-        data = (
-            installation.config.with_name("data") if flatpak_of(installation.config) else xdg_data()
-        )
+        folder = data_beside(installation.config) / "applications"
         label = "{label} ({name})"
-        return menu_files(data / "applications", installation, manifest, _ENTRY_KEYS, label)
+        return menu_files(folder, installation, manifest, _ENTRY_KEYS, label)
 
     def edits(self, installation: Installation, manifest: Manifest) -> list[Edit]:
         path = self.settings_file(installation.config)

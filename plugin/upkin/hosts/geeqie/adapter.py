@@ -7,9 +7,10 @@ from pathlib import Path
 import platformdirs
 
 from upkin.hosts.geeqie import settings
+from upkin.hosts.geeqie.grouping import ungrouped, with_photo_types
 from upkin.hosts.host import Finding, Host
 from upkin.hosts.installation import Edit, Installation
-from upkin.hosts.places import flatpak_config, flatpak_of, read_settings, xdg_config
+from upkin.hosts.places import data_beside, flatpak_config, flatpak_of, read_settings, xdg_config
 from upkin.hosts.records import HostRecord
 from upkin.manifest import Manifest
 
@@ -39,7 +40,12 @@ class Geeqie(Host):
 
     def edits(self, installation: Installation, manifest: Manifest) -> list[Edit]:
         path = self.settings_file(installation.config)
-        return [Edit(path, key, value) for key, value in settings.FOR_SIDECARS.items()]
+        grouped = self._grouped(installation)
+        for edit in installation.edits:
+            if (edit.key, edit.value) == (settings.GROUPED, grouped):
+                grouped = settings.GROUPED_AT_FIRST if edit.before is None else edit.before
+        values = {settings.GROUPED: with_photo_types(grouped, installation.folders)}
+        return [Edit(path, key, value) for key, value in (settings.FOR_SIDECARS | values).items()]
 
     def read_setting(self, path: Path, text: str, key: str) -> str | None:
         return settings.read(text, key)
@@ -59,6 +65,18 @@ class Geeqie(Host):
         if not installation.folders:
             remedy = "Run `upkin install geeqie --folder FOLDER`."
             findings.append(Finding("fault", "No folder is watched for Geeqie.", remedy))
+        if endings := ", ".join(sorted(ungrouped(self._grouped(installation)))):
+            text = f"Geeqie shows no tags or turns for these file types: {endings}."
+            remedy = (
+                "Some share a name with another photo, and Geeqie would move and delete both as "
+                "one. To accept that, add them under Preferences, File Filters, Grouping."
+            )
+            findings.append(Finding("note", text, remedy))
+        private = data_beside(installation.config.parent) / "geeqie" / "metadata"
+        if hidden := sum(1 for _ in private.rglob("*.gq.xmp")):
+            text = f"Geeqie keeps private metadata for {hidden} photos, and ignores their sidecars."
+            remedy = "The next edit of such a photo's keywords or rating moves it to the sidecar."
+            findings.append(Finding("note", text, remedy))
         return findings
 
     def catalogue(self, installation: Installation | None) -> "_Folders | None":
@@ -70,9 +88,22 @@ class Geeqie(Host):
         return real_photo(path)
 
     def show_matches(self, installation: Installation, paths: Sequence[Path]) -> None:
-        from upkin.hosts.geeqie.collection import open_collection, write_collection
+        from upkin.hosts.geeqie.collection import write_collection
+        from upkin.hosts.geeqie.remote import Remote
 
-        open_collection(write_collection(paths), flatpak_of(installation.config))
+        Remote(flatpak_of(installation.config)).open(write_collection(paths))
+
+    def redraw(self, installation: Installation, selection: Sequence[Path]) -> None:
+        from upkin.hosts.geeqie.remote import Remote
+        from upkin.hosts.running import is_running
+
+        if is_running(self, installation.config):
+            Remote(flatpak_of(installation.config)).redraw(selection)
+
+    def _grouped(self, installation: Installation) -> str:
+        text = read_settings(self.settings_file(installation.config))
+        grouped = settings.read(text, settings.GROUPED)
+        return settings.GROUPED_AT_FIRST if grouped is None else grouped
 
 
 @dataclass

@@ -1,0 +1,141 @@
+"""Upkin in the real Geeqie, driven through its right-click menu."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.hosts.desktop import AWKWARD_FOLDER, Desktop, require, save_sideways, wait_for
+
+pytestmark = pytest.mark.host
+
+FIND_SIMILAR, TURN_UPRIGHT, UNDO_TURN = range(3)
+FIRST_ROW, ROW_HEIGHT = 233, 23
+PHOTOS = {
+    "a.jpg": "coffee",
+    "b.png": "chelsea",
+    "c.jpg": "astronaut",
+    'd "-$(x)" 图.jpg': "camera",
+}
+
+
+class Geeqie:
+    def __init__(self, desktop, folder):
+        self.desktop, self.folder = desktop, folder
+        self.process = desktop.start("geeqie", str(folder))
+        self.window = desktop.window(r"a\.jpg.* Geeqie")
+        desktop.xdotool("windowmove", self.window, 0, 0, "windowsize", self.window, 1270, 750)
+        wait_for(lambda: self.picture().width > 300, "the first photo")
+
+    def choose(self, entry, rows):
+        xdotool = self.desktop.xdotool
+        xdotool("windowactivate", "--sync", self.window)
+        for row in reversed(rows):
+            held = [] if row == rows[-1] else ["keydown", "ctrl"]
+            xdotool(
+                "mousemove", 80, FIRST_ROW + row * ROW_HEIGHT, *held, "click", 1, "keyup", "ctrl"
+            )
+            time.sleep(0.6)
+        before = self.menus()
+        xdotool("click", 3)
+        wait_for(lambda: self.menus() > before, "the menu")
+        xdotool("key", "p")
+        wait_for(lambda: self.menus() > before + 1, "the list of plugins")
+        xdotool("key", "Home", *["Down"] * entry, "Return")
+
+    def menus(self):
+        return len(self.desktop.windows("^[Gg]eeqie$"))
+
+    def picture(self):
+        """The photo in the image pane, cut out of the plain background."""
+        pane = np.asarray(self.desktop.screenshot().crop((260, 30, 1260, 715)).convert("RGB"))
+        rows, columns = np.nonzero((pane != pane[0, 0]).any(axis=2))
+        if not rows.size:
+            return Image.new("RGB", (1, 1))
+        return Image.fromarray(pane[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1])
+
+    def shows(self, image):
+        shown, wanted = (
+            np.asarray(i.convert("L").resize((16, 16)), int) for i in (self.picture(), image)
+        )
+        return np.abs(shown - wanted).mean() < 6
+
+    def close(self):
+        self.desktop.run("geeqie", "--remote", "--quit", check=False)
+        self.process.wait(60)
+
+
+def sidecar_text(photo):
+    sidecar = Path(f"{photo}.xmp")
+    return sidecar.read_text() if sidecar.exists() else ""
+
+
+def test_from_install_before_its_first_start_to_uninstall(tmp_path):
+    require("geeqie")
+    with Desktop(tmp_path) as desktop:
+        notifications = desktop.recorder("notify-send")
+        config, folder = desktop.home / ".config/geeqie", desktop.home / AWKWARD_FOLDER
+        folder.mkdir()
+        desktop.hide_other_programs(config / "applications")
+        desktop.upkin("install", "geeqie", "--folder", folder)
+        watcher = desktop.start_service()
+        photos = [save_sideways(sample, folder / name) for name, sample in PHOTOS.items()]
+        copy = save_sideways("coffee", folder / "e.jpg", (400, 400))
+        wait_for(lambda: "Upkin|Copies|" in sidecar_text(copy), "the watcher's tags")
+        wait_for(lambda: all("Upkin|Turn|Right" in sidecar_text(p) for p in photos), "the tags")
+        assert "ok    Geeqie is set up" in desktop.upkin("doctor")
+        desktop.stop(watcher)
+
+        geeqie = Geeqie(desktop, folder)
+        sideways = [Image.open(photo).copy() for photo in photos]
+        upright = [image.rotate(-90, expand=True) for image in sideways]
+        assert geeqie.shows(sideways[0])
+        geeqie.choose(TURN_UPRIGHT, rows=[0, 1])
+        wait_for(lambda: geeqie.shows(upright[0]), "the JPEG to turn")
+        desktop.xdotool("mousemove", 80, FIRST_ROW + ROW_HEIGHT, "click", 1)
+        wait_for(lambda: geeqie.shows(upright[1]), "the PNG to turn")
+        assert ["Upkin|Turn" in sidecar_text(p) for p in photos] == [False, False, True, True]
+        geeqie.choose(UNDO_TURN, rows=[1])
+        wait_for(lambda: geeqie.shows(sideways[1]), "the PNG to turn back")
+        assert notifications() == []
+        geeqie.choose(TURN_UPRIGHT, rows=[0])
+        assert wait_for(notifications, "a notification")[0].startswith("Nothing was turned")
+
+        wait_for(lambda: geeqie.shows(upright[0]), "Geeqie to be at rest")
+        geeqie.choose(FIND_SIMILAR, rows=[0])
+        window = desktop.window("Similar to a - Collection")
+        wait_for(lambda: desktop.xdotool("getactivewindow") == window, "the collection on top")
+        ranked = json.loads(desktop.upkin("similar", photos[0], "--json"))["matches"]
+        assert ranked[0]["path"] == str(copy)
+        assert walk_through(desktop, window, len(ranked) + 1) == [
+            str(photos[0]),
+            *(match["path"] for match in ranked),
+        ]
+
+        desktop.upkin("uninstall", "geeqie", check=False)
+        assert (config / "applications/upkin-find-similar.desktop").exists(), "Geeqie is running"
+        geeqie.close()
+        assert "are as they should be" in desktop.upkin("install", "geeqie")
+        desktop.upkin("uninstall", "geeqie")
+        assert not list(desktop.home.glob(".config/**/*upkin*"))
+        jpeg = (config / "geeqierc.xml").read_text().partition('key = "jpeg"')[2].partition(">")[0]
+        assert 'writable = "true" allow_sidecar = "false"' in jpeg
+
+
+def walk_through(desktop, window, count):
+    """The files behind the collection window's thumbnails, as Geeqie itself opens them."""
+
+    def shown():
+        told = desktop.run("geeqie", "--remote", "--tell")
+        return "Collection:" in told and os.path.realpath(told.partition("    Collection:")[0])
+
+    desktop.xdotool("mousemove", "--window", window, 75, 40, "click", "--repeat", 2, 1)
+    paths = [wait_for(shown, "the first match")]
+    while len(paths) < count:
+        desktop.run("geeqie", "--remote", "--next")
+        paths.append(shown())
+    return paths
