@@ -17,12 +17,15 @@ SETTINGS = {
     "show_splash_screen": "FALSE",
     "plugins/lighttable/style/applymode": "1",  # overwrite, which must not apply to our turns
     "ui_last/grouping": "TRUE",
-    "lua/_scripts_install/dont_show": "TRUE",
+    "lua/_scripts_install/dont_show": "TRUE",  # darktable's own script can hang its start
 }
 PANEL = """
 local _, messages, results = table.unpack(require("upkin/panel").parts)
-local texts = { #messages > 0 and messages[1].text or nil }
-for i = 1, #results do texts[#texts + 1] = results[i].label end
+local texts = {}
+pcall(function() -- the script may be taking a row away just now
+  for i = 1, #messages do texts[#texts + 1] = messages[i].text end
+  for i = 1, #results do texts[#texts + 1] = results[i].label end
+end)
 return table.concat(texts, "\\n")
 """
 
@@ -52,6 +55,10 @@ class Application:
         command = (program("darktable"), "--disable-opencl", "-d", "lua", *arguments)
         self._process = self.desktop.start(*command)
         wait_for(lambda: self._call("Lua", "string:return 'up'", check=False), "darktable")
+        if (self.config / "lua/upkin").exists():
+            # The script waits for a sign of the user.
+            code = "dt.gui.selection {} return tostring(require('upkin/panel').registered)"
+            wait_for(lambda: self.lua(code) == "true", "Upkin's panel")
 
     def quit(self):
         self._call("Quit", check=False)

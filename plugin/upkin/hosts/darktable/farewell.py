@@ -18,7 +18,7 @@ from upkin.hosts.installation import Installation
 from upkin.library.photo import Change
 
 _FOLDER = "upkin_farewell"
-_MODULES = ("farewell.lua", "changes.lua", "lines.lua")
+_MODULES = ("farewell.lua", "changes.lua", "lines.lua", "window.lua")
 
 
 def leave_farewell(installation: Installation | None, pending: Mapping[Path, Change]) -> list[str]:

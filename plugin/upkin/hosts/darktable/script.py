@@ -12,14 +12,14 @@ from upkin.hosts.darktable.catalogue import hidden_root
 from upkin.manifest import Manifest
 
 SOURCES = Path(__file__).with_name("lua")
-_MODULES = ("main", "actions", "changes", "conversation", "lines", "panel", "preferences")
 _LANES = ("background", "action")
 """Each has one process at a time, so a click never waits for a library to be analysed."""
 
 
 def script_files(config: Path, command: Sequence[str], manifest: Manifest) -> dict[Path, bytes]:
     folder = config / "lua" / "upkin"
-    files = {folder / f"{name}.lua": (SOURCES / f"{name}.lua").read_bytes() for name in _MODULES}
+    modules = [file for file in sorted(SOURCES.glob("*.lua")) if file.stem != "farewell"]
+    files = {folder / file.name: file.read_bytes() for file in modules}
     heading = "-- Made from manifest.json by `upkin install darktable`, which overwrites it.\n"
     declared = _literal(_declaration(command, manifest))
     return files | {folder / "declared.lua": f"{heading}return {declared}\n".encode()}

@@ -1,6 +1,7 @@
 -- Carrying out Upkin's orders: attaching and detaching tags, and setting the flip module.
 
 local dt = require "darktable"
+local window = require((...):match("^.*/") .. "window") -- farewell.lua has its own copies of both
 
 local changes = { in_progress = false }
 
@@ -56,6 +57,7 @@ end
 -- styles module is in.
 local function set_flip(image, flip)
   if not image.is_altered then develop(image) end
+  if dt.control.ending then return end
   local name = "upkin turn " .. flip
   local style = import_style(name, flip)
   image:apply_style(style)
@@ -67,7 +69,7 @@ local function carry_out(id, folder, name, flip, ...)
   local image = dt.database.get_image(tonumber(id))
   if not (image and image.path == folder and image.filename == name) then return "unknown" end
   -- What the user does in the darkroom reaches the library, and so Upkin, only afterwards.
-  if flip ~= "" and dt.gui.current_view().id == "darkroom" then return "held" end
+  if flip ~= "" and window.view == "darkroom" then return "held" end
   for _, order in ipairs { ... } do
     local sign, tag = order:sub(1, 1), order:sub(2)
     if sign == "+" then image:attach_tag(dt.tags.create(tag)) else detach(image, tag) end

@@ -4,6 +4,7 @@
 local dt = require "darktable"
 local changes = require "upkin_farewell/changes"
 local lines = require "upkin_farewell/lines"
+local window = require "upkin_farewell/window"
 
 local CONFIG = dt.configuration.config_dir
 local FOLDER = CONFIG .. "/lua/upkin_farewell"
@@ -19,17 +20,15 @@ local function remove_self()
     file:write(rest)
     file:close()
   end
-  for _, name in ipairs { "orders.txt", "changes.lua", "lines.lua", "farewell.lua" } do
+  for _, name in ipairs { "orders.txt", "changes.lua", "lines.lua", "window.lua", "farewell.lua" } do
     os.remove(FOLDER .. "/" .. name)
   end
   os.remove(FOLDER)
   os.remove(CONFIG .. "/lua") -- only succeeds if it is empty
 end
 
-dt.control.dispatch(function()
-  while not dt.control.ending and dt.gui.current_view().id == "darkroom" do
-    dt.control.sleep(1000)
-  end
+window.when_open(function()
+  while window.view == "darkroom" and not dt.control.ending do dt.control.sleep(1000) end
   local complete = true
   for line in io.lines(FOLDER .. "/orders.txt") do
     if dt.control.ending then return end

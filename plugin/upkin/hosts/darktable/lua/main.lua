@@ -7,13 +7,14 @@ local conversation = require "upkin/conversation"
 local declared = require "upkin/declared"
 local panel = require "upkin/panel"
 local preferences = require "upkin/preferences"
+local window = require "upkin/window"
 
 local TICK = 1000
 -- Seconds between two looks for what the user has turned or untagged, at the least and the most.
 local SOONEST, LATEST = 15, 600
 
 local wanted = "start"
-local importing, imported, user_active = false, false, false
+local importing, imported = false, false
 local next_look, preferences_sent = 0, {}
 
 local function flag_raised()
@@ -24,13 +25,13 @@ end
 local function refresh_is_due()
   if imported or preferences.differ_from(preferences_sent) then return true end
   if flag_raised() and not conversation.is_running("action") then return true end
-  local worth_a_look = conversation.turns_held or (user_active and os.time() >= next_look)
-  return worth_a_look and dt.gui.current_view().id ~= "darkroom"
+  local worth_a_look = conversation.turns_held or (window.active and os.time() >= next_look)
+  return worth_a_look and window.view ~= "darkroom"
 end
 
 local function run(command)
   local started = os.time()
-  wanted, imported, user_active, conversation.turns_held = nil, false, false, false
+  wanted, imported, window.active, conversation.turns_held = nil, false, false, false
   preferences_sent = preferences.current()
   os.remove(declared.flag) -- or an Upkin that cannot start would be tried every second
   conversation.run("background", { { "command", command } })
@@ -64,22 +65,17 @@ local function on_exit()
 end
 
 preferences.register()
-actions.register()
+actions.register_shortcuts()
 for _, event in ipairs(declared.hooks) do
   dt.register_event(declared.id, event, function() importing = true end)
 end
-for _, event in ipairs { "selection-changed", "mouse-over-image-changed", "view-changed" } do
-  dt.register_event(declared.id, event, function() user_active = true end)
-end
 dt.register_event(declared.id, "exit", on_exit)
 
-dt.control.dispatch(function()
-  local registered = false
+window.when_open(function()
+  panel.build(actions.perform, catch_up)
+  actions.register_buttons()
   while not dt.control.ending do
-    if not registered and dt.gui.current_view().id == "lighttable" then
-      registered = true
-      panel.register(actions.perform, catch_up)
-    end
+    if window.view == "lighttable" and not panel.registered then panel.register() end
     tick()
     dt.control.sleep(TICK)
   end

@@ -2,6 +2,7 @@
 
 local dt = require "darktable"
 local declared = require "upkin/declared"
+local window = require "upkin/window"
 
 local panel = {}
 
@@ -17,10 +18,7 @@ local function empty(container)
   for i = #container, 1, -1 do container[i] = nil end
 end
 
-local controls, messages, results = box("vertical"), box("vertical"), box("vertical")
-panel.parts = { controls, messages, results }
-local message = dt.new_widget("text_view") { editable = false }
-local heading = dt.new_widget("section_label") {}
+local messages, message, results, heading, back
 local rows, row_images = {}, {}
 local earlier_rules, shown_rules = nil, nil
 
@@ -33,11 +31,6 @@ end
 local function showing_ours()
   return shown_rules and summary(dt.gui.libs.collect.filter()) == summary(shown_rules)
 end
-
-local back = button("Back", "Return to the collection that was open before", function()
-  panel.go_back()
-end)
-back.sensitive = false
 
 local function show_tags(names)
   local rules = {}
@@ -99,25 +92,24 @@ function panel.show_matches(query, title, matches)
     row(i).ellipsize = "middle"
     row_images[i], results[i + 1] = match.id, row(i)
   end
-  if dt.gui.current_view().id ~= "lighttable" then dt.gui.current_view(dt.gui.views.lighttable) end
+  if window.view ~= "lighttable" then dt.gui.current_view(dt.gui.views.lighttable) end
   show_tags { declared.results_tag }
-  panel.open()
+  if panel.registered then dt.gui.libs[declared.id].expanded = true end
 end
 
-function panel.open()
-  dt.gui.libs[declared.id].expanded = true
-end
-
--- darktable rebuilds the current view for this, which only the lighttable takes well.
-function panel.register(perform, catch_up)
+function panel.build(perform, catch_up)
+  messages, results = box("vertical"), box("vertical")
+  message = dt.new_widget("text_view") { editable = false }
+  heading = dt.new_widget("section_label") {}
+  back = button("Back", "Return to the collection that was open before", panel.go_back)
+  back.sensitive = false
   local actions = box("horizontal")
   for i, action in ipairs(declared.actions) do
     actions[i] = button(action.label, action.description, function()
       perform(action, dt.gui.action_images)
     end)
   end
-  controls[1] = actions
-  controls[2] = box(
+  local others = box(
     "horizontal",
     button("Suggestions", "Show all photos that may need turning", function()
       show_tags(declared.turn_tags)
@@ -125,9 +117,15 @@ function panel.register(perform, catch_up)
     button("Catch up", "Analyse the photos in the library that are new or changed", catch_up),
     back
   )
+  panel.parts = { box("vertical", actions, others), messages, results }
+end
+
+-- darktable rebuilds the current view for this, which only the lighttable takes well.
+function panel.register()
   local place = { [dt.gui.views.lighttable] = { "DT_UI_CONTAINER_PANEL_RIGHT_CENTER", 1000 } }
   dt.register_lib(declared.id, declared.name, true, false, place,
     box("vertical", table.unpack(panel.parts)))
+  panel.registered = true
 end
 
 return panel
