@@ -5,6 +5,7 @@ import os
 import sys
 from dataclasses import replace
 
+import exiv2
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -99,6 +100,19 @@ def test_our_sidecar_stays_once_someone_has_added_to_it(photo, change):
     sidecar.write(Fields(orientation=sidecar.fields.orientation))
     assert b"pkin" not in beside(photo).read_bytes()
     assert len(read_all(beside(photo))[0].keys() - {"x:XMPToolkit"}) == 1
+
+
+def test_a_host_saving_it_again_through_exiv2_changes_nothing_for_us(photo):
+    edit(photo, "-Subject=Anna", "-Rating=2", "-Title=A walk")
+    opened(photo).write(EVERYTHING)
+    image = exiv2.ImageFactory.create(exiv2.ImageType.xmp)
+    image.setXmpPacket(beside(photo).read_text("utf-8"))
+    beside(photo).write_text(exiv2.XmpParser.encode(image.xmpData())[1], "utf-8")
+    assert b'upkin:Version="1"' in beside(photo).read_bytes()
+    assert (opened(photo).fields, opened(photo).only_ours) == (EVERYTHING, True)
+    opened(photo).release("8")
+    assert b"pkin" not in beside(photo).read_bytes()
+    assert read_all(beside(photo))[0]["dc:Subject"] == ["Anna"]
 
 
 def test_the_sidecar_of_a_photo_that_is_gone_can_be_removed(photo):

@@ -6,7 +6,7 @@ from io import BytesIO
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, PngImagePlugin
 
 from tests.photos import samples
 from tests.photos.samples import by_pillow, by_tifffile, deep, difference, exif, scene
@@ -79,6 +79,12 @@ def test_case_4_an_orientation_out_of_range_counts_as_1(read, way, value):
 def test_broken_exif_does_not_cost_the_photo(read, broken):
     for kind in ("JPEG", "PNG", "WEBP"):
         assert read(by_pillow(kind, exif=broken)).embedded == Orientation.NORMAL
+
+
+def test_a_png_may_carry_megabytes_of_metadata(read):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Raw profile type icc", "0" * 3_000_000, zip=True)
+    assert np.array_equal(read(by_pillow("PNG", pnginfo=text)).pixels, scene())
 
 
 def test_a_photo_is_averaged_down_and_never_enlarged(read):

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import struct
 
 import numpy as np
 import pytest
@@ -32,6 +33,21 @@ def test_a_raw_file_is_incomplete_even_with_its_preview_there(read):
     data = samples.dng(scene(), preview=scene())
     assert data.rindex(b"\xff\xd9", 0, len(data) // 2) > 10_000
     assert_incomplete(read, data, "photo.dng")
+
+
+def test_a_panasonic_file_is_incomplete_though_libraw_does_not_notice(read):
+    tags = [(1, 7, 4, 0x30303330), (2, 3, 1, 1400), (3, 3, 1, 1000), (6, 3, 1, 1000)]
+    tags += [(7, 3, 1, 1400), (10, 3, 1, 12), (11, 3, 1, 34316), (0x2D, 3, 1, 4)]
+    tags += [(0x10F, 2, 10, 200), (0x110, 2, 9, 210), (0x118, 4, 1, 512)]
+    head = b"IIU\0" + struct.pack("<IH", 8, len(tags))
+    head += b"".join(struct.pack("<HHII", *tag) for tag in tags)
+    head = (head.ljust(200, b"\0") + b"Panasonic\0DMC-TEST").ljust(512, b"\0")
+    fourteen_grey_pixels = bytes.fromhex("08082020200004408080800002020208")
+    data = head + fourteen_grey_pixels * 98 * 1024
+    assert read(data).format == "RAW"
+    for length in (len(data) // 2, len(data) - 0x4000):
+        with pytest.raises(IncompleteError):
+            read(data[:length])
 
 
 def test_real_raw_and_heif_files_are_incomplete_when_cut(read, shared):

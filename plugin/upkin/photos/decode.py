@@ -19,7 +19,7 @@ _SIGNATURES = {
     "WebP": rb"RIFF.{4}WEBP",
     "GIF": rb"GIF8[79]a",
     "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
-    "RAW": rb"II\*\0.{4}CR|IIR[OS]|MMOR|IIU\0|II.{4}HEAPCCDR|FUJIFILM|\0MRM|FOVb|.{4}ftypcrx ",
+    "RAW": rb"II\*\0.{4}CR|IIR[OS]|MMOR|IIU\0|II.{4}HEAPCCDR|FUJIFILM|\0MRM|.{4}ftypcrx ",
     "TIFF": rb"II[*+]\0|MM\0[*+]",
     "AVIF": rb".{4}ftyp(.{4})*?avi[fs]",
     "HEIC": rb".{4}ftyp(.{4})*?(hei[cxms]|hev[cx]|m[is]f1)",

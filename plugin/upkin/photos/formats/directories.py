@@ -60,6 +60,9 @@ def _read_directory(file: BinaryIO, position: int, order: str, word: str) -> tup
     counter = struct.Struct(order + ("Q" if word == "Q" else "H"))
     entry = struct.Struct(f"{order}HH{word}{pointer.size}s")
     (count,) = counter.unpack(endings.read_at(file, position, counter.size))
+    first_kind = entry.unpack(endings.read_at(file, position + counter.size, entry.size))[1]
+    if first_kind > max(_INTEGERS):  # no directory: Sony's A100 points at its sensor data
+        return {}, 0
     table = endings.read_at(file, position + counter.size, count * entry.size + pointer.size)
     zeros = endings.start_of_zeros(file)
     if zeros <= position + counter.size + max(count - 1, 0) * entry.size:

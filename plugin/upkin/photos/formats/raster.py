@@ -3,13 +3,15 @@
 import struct
 from typing import BinaryIO
 
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from upkin.errors import IncompleteError
 from upkin.photos.formats import endings
 from upkin.photos.pixels import Photo, check_size, exif_orientation, reduce_image, reduced_size
 
 _MAX_WEBP_PIXELS = 100_000_000  # Pillow holds four copies of a WebP
+
+PngImagePlugin.MAX_TEXT_CHUNK = 32_000_000  # real photos have more metadata than Pillow's 1 MB
 
 
 def read_png(file: BinaryIO, short_side: int) -> Photo:

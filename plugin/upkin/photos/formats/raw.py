@@ -27,6 +27,7 @@ _ORIENTATIONS = (
     Orientation.TURN_90,
     Orientation.MIRROR_90,
 )
+_PANASONIC = b"IIU\0"
 
 
 class UnknownRawError(PhotoError):
@@ -39,6 +40,9 @@ def read(file: BinaryIO, short_side: int) -> Photo:
     try:
         with without_stderr(), rawpy.imread(file) as raw:
             width, height = raw.sizes.width, raw.sizes.height
+            check_size(width, height)
+            if endings.read_at(file, 0, 4) == _PANASONIC and _reads_past_end(file, raw):
+                raise IncompleteError(endings.ENDS_EARLY)
             embedded = _ORIENTATIONS[raw.sizes.flip % 8]
             pixels = _preview(raw, embedded, min(short_side, width, height))
             if pixels is None:
@@ -60,7 +64,7 @@ def _check_end(file: BinaryIO) -> bool:
         boxes.check_media_end(file, zeros_allowed)
         return True
     end = 0
-    if head.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
+    if head.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"IIRO", b"IIRS", b"MMOR")):
         end = directories.end_of_pictures(directories.read_directories(file))
     elif head.startswith(b"FUJIFILM"):
         end = sum(struct.unpack_from(">II", head, 100))
@@ -68,6 +72,17 @@ def _check_end(file: BinaryIO) -> bool:
     listed = end > size // 2
     endings.check_compressed_end(file, end if listed else size, zeros_allowed)
     return listed
+
+
+def _reads_past_end(file: BinaryIO, raw: rawpy.RawPy) -> bool:
+    """LibRaw's Panasonic decoder does not notice the end. More bytes change only a short file."""
+    sensor = raw.raw_image_visible
+    file.seek(0)
+    with rawpy.imread(BytesIO(file.read() + b"\x55\xaa" * 2**15)) as longer:
+        try:
+            return not np.array_equal(longer.raw_image_visible, sensor)
+        except rawpy.LibRawDataError:
+            return True
 
 
 def _preview(raw: rawpy.RawPy, embedded: Orientation, short_side: int) -> NDArray[np.uint8] | None:
@@ -92,7 +107,6 @@ def _preview(raw: rawpy.RawPy, embedded: Orientation, short_side: int) -> NDArra
 
 
 def _developed(raw: rawpy.RawPy, short_side: int) -> NDArray[np.uint8]:
-    check_size(raw.sizes.width, raw.sizes.height)
     half = min(raw.sizes.width, raw.sizes.height) >= 2 * short_side
     return _reduced(raw.postprocess(half_size=half, use_camera_wb=True, user_flip=0), short_side)
 
