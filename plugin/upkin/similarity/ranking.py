@@ -17,7 +17,7 @@ _RIHOG_SHORTLIST = 64
 _RIHOG_WEIGHT = 0.1
 _EXPANDED = 256
 _EXPANSION_NEIGHBOURS = 10
-_EXPANSION_FADE = 0.05
+_EXPANSION_FADE = 0.1
 _BLOCK = 2048
 
 Scores = NDArray[np.float32]
@@ -93,8 +93,8 @@ def _peers(query: Descriptors, library: Descriptors, among: Mask) -> Mask:
 def _expanded_cosines(query: Descriptors, embeddings: NDArray[np.int8]) -> Scores:
     """The cosines after the query and its best matches have each moved towards their neighbours.
 
-    A neighbour's pull fades with how far it lags behind the nearest, so one of three shots of a
-    scene listens to the other two, and one of a hundred sunsets to many.
+    The pull between two photos fades with how much closer each is to its own nearest. So one of
+    three shots of a scene listens to the other two, and one of a hundred sunsets to many.
     """
     own = unit(query.embedding[0])
     vectors = unit(embeddings[:, : len(own)])
@@ -103,7 +103,8 @@ def _expanded_cosines(query: Descriptors, embeddings: NDArray[np.int8]) -> Score
     cosines = np.maximum(group @ group.T, 0)
     np.fill_diagonal(cosines, 0)
     top = np.sort(cosines)[:, -_EXPANSION_NEIGHBOURS:]
-    pull = cosines * (cosines >= top[:, :1]) * np.exp((cosines - top[:, -1:]) / _EXPANSION_FADE)
+    lag = (top[:, -1:] + top[:, -1]) / 2 - cosines
+    pull = cosines * (cosines >= top[:, :1]) * np.exp(-lag / _EXPANSION_FADE)
     group = unit(group + pull @ group)
     vectors[best] = group[1:]
     return vectors @ group[0]
