@@ -181,6 +181,22 @@ def test_a_job_that_is_stopped_keeps_its_work(album, darktable, word, resumed_by
     assert [darktable.tags(image) for image in images] == [{RIGHT}] * 3
 
 
+def test_a_cancelled_turn_of_many_photos_does_not_go_on_later(album, darktable):
+    photos = [darktable.imported(f"{n}.jpg", n, 90) for n in range(6)]
+    say_while_reading(album, "cancel")
+    darktable.run("apply", *photos)
+    darktable.run("catch-up")
+    assert [darktable.tags(image) for image, _ in photos[4:]] == [{RIGHT}] * 2
+
+
+def test_a_photo_that_cannot_be_turned_is_named(darktable):
+    gone, (image, path) = darktable.imported("gone.jpg", 1), darktable.imported("a.exr", 2)
+    gone[1].unlink()
+    assert "gone.jpg: No such file" in said(darktable.run("apply", gone))
+    with pytest.raises(UpkinError, match="does not know this format"):
+        darktable.run("apply", (image, path))
+
+
 def test_an_import_goes_ahead_of_a_backlog(album, darktable, monkeypatch):
     monkeypatch.setattr("upkin.pipeline.darktable.catch_up._BATCH", 1)
     for n in range(3):

@@ -60,32 +60,41 @@ class Actions:
             )
 
     def turn(self, *, undo: bool) -> None:
-        from upkin.pipeline.darktable.hand_over import HandOver
+        from upkin.orientation.engines import ENGINES
+        from upkin.pipeline.darktable.hand_over import TURNS_AT_ONCE, HandOver
         from upkin.pipeline.darktable.job import Job
         from upkin.pipeline.emit import Emitter
+        from upkin.pipeline.progress import Progress
         from upkin.pipeline.rules import Ask
-        from upkin.pipeline.scan import scan
+        from upkin.pipeline.scan import Stages
+        from upkin.pipeline.workers import Workers
 
         paths = [
             path for image, path in self._selection.items() if self._stands_for_photo(image, path)
         ]
         if not paths:
             raise UpkinError("Upkin turns a photo's first version, not its duplicates.")
-        job, readable = Job(self._conversation), []
-        for path in paths:
-            if not path.exists():
-                job.record(Record.of_error(path, "the file is not there"))
-            elif not is_photo(path.name):
-                job.record(Record.of_error(path, "Upkin does not know this format"))
-            else:
-                readable.append(path)
         # Whoever picks out a single photo has looked at it, so a doubtful turn is made too.
         request = Ask.UNDO if undo else Ask.ACCEPT if len(self._selection) == 1 else Ask.APPLY
-        scan(self._library, readable, self._settings, job, request=request)
-        emitter = Emitter(self._library, self._settings)
-        HandOver(emitter, self._catalogue, self._conversation).run(job, only=set(readable))
+        job = Job(self._conversation)
+        emitter = Emitter(self._library, self._settings, deciding=True)
+        hand_over = HandOver(emitter, self._catalogue, self._conversation)
+        job.stage("Turning photos", len(paths))
+        with Workers() as workers:
+            # Whichever engine made the verdicts that the user has seen, they are kept.
+            stages = Stages(emitter, workers, ENGINES, roots=())
+            # A few at a time, so that a cancel leaves no turn to be made later.
+            for start in range(0, len(paths), TURNS_AT_ONCE):
+                batch = paths[start : start + TURNS_AT_ONCE]
+                for taken in stages.intake.take(path for path in batch if is_photo(path.name)):
+                    job.record(stages.conclude(taken, request))
+                hand_over.carry_out(batch)
+                job.advance(len(batch))
+            stages.finish(Progress())
         if judged := [record for record in job.records if not record.error]:
             self._conversation.send("message", self._outcome(judged, undo))
+        elif not job.records:
+            raise UpkinError(f"Cannot read {paths[0].name}: Upkin does not know this format.")
         job.report_errors()
 
     def _stands_for_photo(self, image: int, path: Path) -> bool:

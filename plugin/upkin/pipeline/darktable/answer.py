@@ -1,8 +1,6 @@
 """One run for darktable's script, from its request to the last message."""
 
 import contextlib
-import os
-import sys
 from pathlib import Path
 
 from upkin.errors import IndexDamagedError, UpkinError
@@ -16,8 +14,6 @@ from upkin.manifest import COMMANDS, load_manifest
 from upkin.pipeline.darktable.actions import Actions
 from upkin.settings import Settings, load_settings, save_settings
 
-_NICENESS = 10
-
 
 def answer(ask: Path) -> None:
     """Do what the file asks. An expected failure is shown in darktable, and raised."""
@@ -29,7 +25,7 @@ def answer(ask: Path) -> None:
                 conversation.send("message", error)
                 _work(conversation)
         except Cancelled:
-            conversation.send("message", "Stopped. Catch up goes on from here.")
+            conversation.send("message", "Stopped. The work done so far is kept.")
         except (UpkinError, OSError) as error:
             conversation.send("failure", error)
             raise
@@ -76,8 +72,6 @@ def _catch_up(
     from upkin.pipeline.scan import Stages
     from upkin.pipeline.workers import Workers
 
-    if sys.platform != "win32":
-        os.nice(_NICENESS)
     if command == "start":
         # Later, darktable's undo could attach a deleted tag's id when another tag has taken it.
         for tag, used in catalogue.tags().items():

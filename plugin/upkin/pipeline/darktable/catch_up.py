@@ -7,6 +7,7 @@ of each folder's records, so a photo that a hook missed is found all the same.
 import contextlib
 import json
 import os
+import sys
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -24,6 +25,7 @@ from upkin.pipeline.scan import Stages
 _BATCH = 64
 """Photos that are read before their tags appear, and before a new import gets its turn."""
 _LINK_EVERY = 32 * _BATCH
+_NICENESS = 10
 
 
 class _Fingerprint(NamedTuple):
@@ -78,6 +80,8 @@ class CatchUp:
             if now != before:
                 found = self._survey(folder)
                 unread += found if now and now.photos != before.photos else []
+        if len(unread) > _BATCH and sys.platform != "win32":
+            os.nice(max(0, _NICENESS - os.nice(0)))  # the workers inherit this
         for start in range(0, len(unread), _BATCH):
             self.job.resume("Reading photos", len(unread), start)
             for taken in self._stages.intake.take(unread[start : start + _BATCH]):

@@ -12,8 +12,8 @@ from upkin.pipeline.emit import Emitter
 from upkin.pipeline.progress import Progress
 
 _BATCH = 40
-_TURN = 10
-"""A turn takes darktable about as long as this many tags."""
+TURNS_AT_ONCE = 4
+"""Turns are slow, and other commands wait while a batch is carried out."""
 
 
 class HandOver:
@@ -27,32 +27,28 @@ class HandOver:
         self._tried: dict[Path, Change] = {}
         """What stayed pending, as it does for a photo that is offline or not imported yet."""
 
-    def run(self, progress: Progress, only: set[Path] | None = None) -> None:
-        """Hand over what is pending, for all photos or `only` these, until nothing new is."""
-        while waiting := self._waiting(only):
+    def run(self, progress: Progress) -> None:
+        """Hand over all that is pending, until nothing new is."""
+        while waiting := self._waiting():
             self._tried |= waiting
             known = {path: change for path, change in waiting.items() if self._is_there(path)}
             if known:
                 progress.stage("Updating photos", len(known))
             for batch in _batches(known):
-                self._carry_out(batch)
+                self.carry_out(batch)
                 progress.advance(len(batch))
 
-    def _waiting(self, only: set[Path] | None) -> dict[Path, Change]:
-        if only is None:
-            mailbox.lower_flag()  # first, so that a change after the query raises it again
+    def _waiting(self) -> dict[Path, Change]:
+        mailbox.lower_flag()  # first, so that a change after the query raises it again
         pending = self._index.photos.pending(NAME)
         self._tried = {path: tried for path, tried in self._tried.items() if path in pending}
-        return {
-            path: change
-            for path, change in pending.items()
-            if change != self._tried.get(path) and (only is None or path in only)
-        }
+        return {path: change for path, change in pending.items() if change != self._tried.get(path)}
 
     def _is_there(self, path: Path) -> bool:
         return bool(self._catalogue.versions(path)) and path.exists()
 
-    def _carry_out(self, paths: list[Path]) -> None:
+    def carry_out(self, paths: list[Path]) -> None:
+        """Hand over what is pending for a few photos."""
         photos, settle = self._index.photos, self._emitter.settle
         # Look once more, so that a turn which the user has made meanwhile wins.
         ready = [photo for path in paths if (photo := photos.at(path)) and settle(photo.id)]
@@ -77,7 +73,7 @@ def _batches(changes: Mapping[Path, Change]) -> Iterator[list[Path]]:
     weight = 0
     for path, change in changes.items():
         batch.append(path)
-        weight += _TURN if change.turns else 1
+        weight += _BATCH // TURNS_AT_ONCE if change.turns else 1
         if weight >= _BATCH:
             yield batch
             batch, weight = [], 0

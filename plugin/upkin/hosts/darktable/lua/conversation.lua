@@ -143,6 +143,7 @@ local function converse(run, request)
 end
 
 -- Waits for the lane, and returns when the process has ended. darktable goes on meanwhile.
+-- The result is true if the user cancelled.
 function conversation.run(lane, request)
   while running[lane] do dt.control.sleep(PAUSE) end
   if dt.control.ending then return end
@@ -155,6 +156,7 @@ function conversation.run(lane, request)
   end_job(run)
   if run.ask then run.ask:close() end
   if run.reply then run.reply:close() end
+  return run.cancelled
 end
 
 function conversation.is_running(lane)

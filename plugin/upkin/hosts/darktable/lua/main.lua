@@ -34,9 +34,10 @@ local function run(command)
   wanted, imported, window.active, conversation.turns_held = nil, false, false, false
   preferences_sent = preferences.current()
   os.remove(declared.flag) -- or an Upkin that cannot start would be tried every second
-  conversation.run("background", { { "command", command } })
+  local cancelled = conversation.run("background", { { "command", command } })
   -- A large library takes longer to look through, and is looked through less often.
-  next_look = os.time() + math.min(LATEST, SOONEST * (1 + os.time() - started))
+  local interval = math.min(LATEST, SOONEST * (1 + os.time() - started))
+  next_look = cancelled and math.huge or os.time() + interval
 end
 
 local function tick()
