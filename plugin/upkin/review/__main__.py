@@ -1,5 +1,6 @@
 """The server that `open_review` leaves in the background."""
 
+import contextlib
 import signal
 import sys
 
@@ -11,7 +12,7 @@ _IDLE_LIMIT = 600.0
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with ReviewServer() as server:
+        with contextlib.suppress(KeyboardInterrupt), ReviewServer() as server:
             server.wait(_IDLE_LIMIT)
     except UpkinError as error:
         sys.exit(str(error))

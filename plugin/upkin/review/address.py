@@ -6,6 +6,7 @@ file that only its owner can read. Taking that file away asks it to stop.
 
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -92,20 +93,21 @@ def running_address() -> Address | None:
 
 def stop_review() -> bool:
     """End the server and wait until it has gone. Returns whether there was one."""
-    if not is_running():
-        return False
-    withdraw()
-    try:
-        with _lock().acquire(timeout=_PATIENCE_TO_STOP):
-            return True
-    except Timeout:
-        raise UpkinError("The review page does not stop. End `upkin review` by hand.") from None
+    was_running = is_running()
+    deadline = time.monotonic() + _PATIENCE_TO_STOP
+    while is_running():
+        withdraw()  # again and again, since one that is just starting has yet to publish
+        if time.monotonic() > deadline:
+            raise UpkinError("The review page does not stop. End `upkin review` by hand.")
+        time.sleep(0.05)
+    return was_running
 
 
 def remove_review_files() -> None:
     """Leave nothing of the review page behind, its server included."""
     stop_review()
     _clear()
+    shutil.rmtree(state_folder() / _FOLDER / "tickets", ignore_errors=True)
     Path(_lock().lock_file).unlink(missing_ok=True)
     with suppress(OSError):
         _address_file().parent.rmdir()

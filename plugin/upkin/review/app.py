@@ -32,7 +32,7 @@ def create_app(shared: Services) -> Flask:
     """It trusts every request, so it must stand behind a `Guard`."""
     app = _Review(__package__)
     app.extensions["upkin"] = shared
-    app.config["MAX_CONTENT_LENGTH"] = 2**20
+    app.config["SEND_FILE_MAX_AGE_DEFAULT"] = 86400  # for static files, whose URLs last one run
     app.jinja_options = {
         "finalize": _as_text,
         "undefined": StrictUndefined,
@@ -80,9 +80,12 @@ def _home() -> ResponseReturnValue:
 
 def _open() -> ResponseReturnValue:
     ticket = request.environ.get(TICKET)
-    if ticket and ticket.similar_to:
-        return redirect(url_for("similar.search", key=services().searches.start(ticket.similar_to)))
-    return _home()
+    if not ticket or not ticket.similar_to:
+        return _home()
+    photo = library().index.photos.at(ticket.similar_to)
+    if photo and photo.matches_file():
+        return redirect(url_for("similar.to_photo", key=photo_key(photo)))
+    return redirect(url_for("similar.search", key=services().searches.start(ticket.similar_to)))
 
 
 def _status() -> ResponseReturnValue:

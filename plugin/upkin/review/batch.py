@@ -53,9 +53,12 @@ class Batch:
             self._thread = threading.Thread(target=self._run, daemon=True)
             self._thread.start()
 
-    def close(self) -> None:
-        """Stop after the photo in hand."""
+    def stop(self) -> None:
+        """After the photo in hand."""
         self._stop.set()
+
+    def close(self) -> None:
+        self.stop()
         if self._thread:
             self._thread.join()
 

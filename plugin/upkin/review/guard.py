@@ -30,8 +30,6 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
-    # No thumbnail or file name is to outlive `upkin purge` in a browser's cache.
-    "Cache-Control": "no-store",
 }
 _REFUSAL = (
     "This address does not open Upkin's review page, or no longer does.\n"
@@ -59,6 +57,8 @@ class Guard:
         else:
             response = Response(_REFUSAL, 403, mimetype="text/plain")
         response.headers.update(_HEADERS)
+        # No thumbnail or file name is to outlive `upkin purge` in a browser's cache.
+        response.headers.setdefault("Cache-Control", "no-store")
         return response(environ, start_response)
 
     def _comes_from_our_page(self, request: Request) -> bool:

@@ -82,7 +82,7 @@ def decide(key: str, base: int, action: str) -> ResponseReturnValue:
 @blueprint.post("/all/<any(accept,undo,stop):action>")
 def all_turns(action: str) -> ResponseReturnValue:
     if action == "stop":
-        services().batch.close()
+        services().batch.stop()
     else:
         services().batch.start(undoing=action == "undo")
     return batch_status()

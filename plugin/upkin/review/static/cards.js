@@ -1,6 +1,6 @@
 // The current card, moving among cards, and the enlarged view that follows it.
 
-import { leave, onClick } from "./page.js";
+import { afterDecisions, onClick } from "./page.js";
 
 const viewer = document.querySelector("#viewer");
 const cards = () => [...document.querySelectorAll(".card")];
@@ -33,7 +33,7 @@ export function step(by) {
   const card = all[all.indexOf(current()) + by];
   const link = document.querySelector(by > 0 ? "a[rel=next]" : "a[rel=prev]");
   if (card) select(card);
-  else if (link && !viewer.open) leave(() => location.assign(link.href + (by > 0 ? "" : "#last")));
+  else if (link && !viewer.open) afterDecisions(() => location.assign(link.href + (by > 0 ? "" : "#last")));
 }
 
 // To the card in the nearest row above or below that stands most nearly in line.
@@ -48,6 +48,19 @@ export function stepRow(by) {
     .filter(({ down }) => down > 0)
     .sort((a, b) => a.down - b.down || a.across - b.across);
   select(nearest?.card);
+}
+
+function isInView(card) {
+  const { top, bottom } = card.getBoundingClientRect();
+  const margin = (bottom - top) / 3;
+  return top + margin < innerHeight && bottom - 2 * margin > 0;
+}
+
+// After scrolling, the current card may be out of sight. Returns whether one in sight took its place.
+export function catchUp() {
+  const card = current() && !isInView(current()) && cards().find(isInView);
+  select(card);
+  return Boolean(card);
 }
 
 export const selectEnd = (last) => select(cards().at(last ? -1 : 0));
@@ -90,5 +103,9 @@ for (const image of document.querySelectorAll(".card img")) {
   if (image.complete && image.currentSrc && !image.naturalWidth) markMissing(image);
 }
 
-if (location.hash === "#last") selectEnd(true);
+// Coming back from a photo's matches leads to that photo.
+onClick("a.frame", (link) => history.replaceState(link.closest(".card").dataset.path, ""));
+const visited = cards().find((card) => card.dataset.path === history.state);
+if (visited) select(visited);
+else if (location.hash === "#last") selectEnd(true);
 else select(cards()[0], { focus: false });

@@ -1,7 +1,8 @@
 // The keyboard. A key presses the control that declares it in aria-keyshortcuts: the current
 // card's if it has one, else its group's, else the page's.
 
-import { current, selectEnd, step, stepRow } from "./cards.js";
+import { catchUp, current, selectEnd, step, stepRow } from "./cards.js";
+import { afterDecisions } from "./page.js";
 
 const MOVES = {
   ArrowLeft: () => step(-1),
@@ -11,6 +12,7 @@ const MOVES = {
   Home: () => selectEnd(false),
   End: () => selectEnd(true),
 };
+let typedAhead = 0;
 
 function nameOf({ key, shiftKey }) {
   if (key === " ") return "Space";
@@ -30,6 +32,16 @@ function controlFor(name) {
   );
 }
 
+function press(name) {
+  const control = controlFor(name);
+  // No key may decide on a photo that the user cannot see.
+  if ((name.startsWith("Arrow") || control?.closest(".card, .group")) && catchUp()) return;
+  if (name in MOVES) return MOVES[name]();
+  if (control?.type !== "search") return control?.click();
+  control.focus();
+  control.select();
+}
+
 document.addEventListener("keydown", (event) => {
   const { target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector(".sheet[open]")) return;
@@ -39,15 +51,17 @@ document.addEventListener("keydown", (event) => {
   }
   const name = nameOf(event);
   if ((name === "Enter" && target.matches("a, button")) || (name === "Space" && target.matches("button"))) return;
-  if (Object.hasOwn(MOVES, name)) {
-    event.preventDefault();
-    MOVES[name]();
-    return;
+  if (name in MOVES ? current() : controlFor(name)) event.preventDefault();
+  // A key that is held down must not decide on photo after photo.
+  if (event.repeat && !(name in MOVES)) return;
+  // What a key means may depend on an answer that is still to come. Then it waits, and is not lost.
+  if (typedAhead || current()?.ariaBusy || name === "U") {
+    typedAhead += 1;
+    afterDecisions(() => {
+      typedAhead -= 1;
+      press(name);
+    });
+  } else {
+    press(name);
   }
-  const control = controlFor(name);
-  if (!control) return;
-  event.preventDefault();
-  if (event.repeat) return; // a key that is held down must not decide on photo after photo
-  if (control.type === "search") control.select();
-  else control.click();
 });

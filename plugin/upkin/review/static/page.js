@@ -48,7 +48,7 @@ export function inTurn(task) {
     });
 }
 
-export async function leave(go) {
+export async function afterDecisions(go) {
   while (queued) await queue;
   go();
 }
@@ -56,7 +56,7 @@ export async function leave(go) {
 onClick("a[href]", (link, event) => {
   if (!queued || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  leave(() => location.assign(link.href));
+  afterDecisions(() => location.assign(link.href));
 });
 addEventListener("beforeunload", (event) => queued && event.preventDefault());
 

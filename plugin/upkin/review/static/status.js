@@ -1,6 +1,6 @@
 // The counts, and the progress of "accept all". Asking also tells the server that a page is open.
 
-import { ask, inTurn, leave, onClick } from "./page.js";
+import { afterDecisions, ask, inTurn, onClick } from "./page.js";
 
 const SECONDS = { resting: 20, working: 0.4 };
 const panel = document.querySelector("#batch");
@@ -18,7 +18,7 @@ function showBatch(batch) {
   panel.querySelector("#undo-all").hidden = !batch.undoable;
   const line = (textContent) => Object.assign(document.createElement("li"), { textContent });
   panel.querySelector("ul").replaceChildren(...batch.problems.map(line));
-  if (finished && "reloads" in panel.dataset) leave(() => location.replace(location.pathname));
+  if (finished && "reloads" in panel.dataset) afterDecisions(() => location.replace(location.pathname));
 }
 
 function refreshLater() {

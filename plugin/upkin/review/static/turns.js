@@ -43,6 +43,11 @@ onClick("[data-rotates]", (button) => {
   show(card, within360(Number(card.querySelector(".frame").dataset.turn) + Number(button.dataset.rotates)));
 });
 
+// This comes first, so that "accept all" does not overrule a card that the user has turned.
+document.querySelector("#accept-all")?.addEventListener("click", () => {
+  for (const button of document.querySelectorAll(".card.changed .accept")) button.click();
+});
+
 onClick("[data-decides]", (button, event) => {
   const card = button.closest(".card");
   const action = button.dataset.decides;

@@ -1,23 +1,21 @@
 // Where the current card has nothing to undo, U goes back through this page's decisions.
 
 import { select } from "./cards.js";
-import { leave, onClick, tell } from "./page.js";
+import { onClick, tell } from "./page.js";
 
-const history = [];
+const decided = [];
 
-export const remember = (card) => history.push(card);
+export const remember = (card) => decided.push(card);
 
-onClick("#undo-last", () =>
-  leave(() => {
-    while (history.length) {
-      const card = history.pop();
-      const undo = card.querySelector("[aria-keyshortcuts=U]");
-      if (undo?.checkVisibility()) {
-        select(card);
-        undo.click();
-        return;
-      }
+onClick("#undo-last", () => {
+  while (decided.length) {
+    const card = decided.pop();
+    const undo = card.querySelector("[aria-keyshortcuts=U]");
+    if (undo?.checkVisibility()) {
+      select(card);
+      undo.click();
+      return;
     }
-    tell("There is nothing to undo on this page.", 3);
-  }),
-);
+  }
+  tell("There is nothing to undo on this page.", 3);
+});

@@ -1,6 +1,6 @@
 // Looking for photos like a file that is dropped, pasted or chosen.
 
-import { ask, leave, onClick, tell } from "./page.js";
+import { afterDecisions, ask, onClick, tell } from "./page.js";
 
 const input = document.querySelector("#file");
 const cover = document.querySelector("#drop");
@@ -19,7 +19,7 @@ async function lookFor(file) {
     await file.slice(0, 1).arrayBuffer();
     const url = `${input.dataset.url}?${new URLSearchParams({ name: file.name })}`;
     const answer = await ask(url, { method: "POST", body: file });
-    leave(() => location.assign(answer.location));
+    afterDecisions(() => location.assign(answer.location));
   } catch (error) {
     tell(error instanceof DOMException ? `Cannot read ${file.name}. Choose one photo.` : error.message);
   }

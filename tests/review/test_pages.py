@@ -1,0 +1,76 @@
+from playwright.sync_api import expect
+
+from tests.album import picture
+from tests.pipeline.linked import Linked
+from tests.review.visitor import key_of
+from upkin.library.library import open_library
+from upkin.locations import settings_file
+
+PAGES = ("turns/confident", "turns/turned", "groups/copy", "groups/scene", "similar")
+BRIGHTNESS = "parseInt(getComputedStyle(document.documentElement).backgroundColor.slice(4))"
+
+
+def fill_index(count):
+    """Records without files: a tenth to turn, and a fifth in pairs of copies."""
+    numbers = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count})"
+    with open_library() as library, library.index.transaction():
+        for statement in (
+            "INSERT INTO photos (id, folder, name, size, mtime, model, content, format, width,"
+            " height, embedded, upright, status, turn, confidence)"
+            " SELECT i, CAST('/gone/' || (i / 100) AS BLOB), CAST(i || '.jpg' AS BLOB), 1, 1, '',"
+            " CAST(printf('%016d', i / 2) AS BLOB), 'JPEG', 4, 3, 1, iif(i % 10, 1, 6),"
+            " iif(i % 10, 'upright', 'turn'), iif(i % 10, 0, 90), 0.99 FROM n",
+            "INSERT INTO groups (id, kind, size) SELECT i, 'copy', 2 FROM n WHERE i % 10 = 2",
+            "INSERT INTO members SELECT i, 'copy', i - i % 2, i % 2 FROM n WHERE i % 10 IN (2, 3)",
+        ):
+            library.index.database.execute(f"{numbers} {statement}")
+
+
+def test_an_empty_library_says_what_to_do(client):
+    for page in PAGES:
+        assert "upkin scan FOLDER" in client.get(page).text
+
+
+def test_a_mistake_in_the_settings_is_told_on_the_page(album, client):
+    photo = album.add("a.jpg", 1, 90)
+    album.scan()
+    settings_file().write_text("engin = 'full'")
+    assert "Did you mean `engine`?" in client.get(f"similar/{key_of(photo)}").text
+
+
+def test_the_theme_follows_the_system_until_it_is_chosen(tab):
+    tab.open()
+    assert tab.page.evaluate(BRIGHTNESS) > 200
+    tab.page.emulate_media(color_scheme="dark")
+    assert tab.page.evaluate(BRIGHTNESS) < 50
+    tab.press("t")
+    tab.page.reload()
+    assert tab.page.evaluate(BRIGHTNESS) > 200
+
+
+def test_long_names_fit_a_narrow_window(album, tab):
+    for size in (240, 200):
+        Linked(album).save(f"{'W' * 200}/{'W' * 200}{size}.jpg", picture(1)[::-1], (size, size))
+    album.scan()
+    tab.page.set_viewport_size({"width": 360, "height": 700})
+    for page in ("turns/confident", "groups/copy", "similar"):
+        tab.open(page)
+        expect(tab.names).to_have_count(2)
+        assert tab.page.evaluate("document.documentElement.scrollWidth") == 360
+    tab.go_by("Enter")
+    assert tab.page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_page_of_100000_photos_holds_few_and_loads_fewer(tab):
+    fill_index(100_000)
+    pictures = set()
+    tab.page.on("request", lambda asked: "/photos/" in asked.url and pictures.add(asked.url))
+    tab.page.set_viewport_size({"width": 500, "height": 700})
+    tab.open("turns/confident?after=50000")
+    expect(tab.find(".pager")).to_contain_text("5,001–5,060 of 10,000")
+    expect(tab.find(".card.current .frame")).to_contain_class("missing")
+    assert 0 < len(pictures) < 40
+    for page, cards in (("groups/copy", 48), ("similar?after=99000", 120), ("similar?q=9/999", 1)):
+        tab.open(page)
+        assert tab.names.count() >= cards
+        assert tab.find("*").count() < 2500

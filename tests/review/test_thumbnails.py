@@ -1,0 +1,73 @@
+import io
+import os
+import stat
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.review.visitor import bright_edge, key_of
+from upkin.library.library import open_library
+from upkin.metadata.orientation import Orientation
+from upkin.pipeline.thumbnail import ThumbnailJob, make_thumbnail
+from upkin.pipeline.workers import Workers
+from upkin.review.thumbnails import Thumbnails
+
+REAL_MAP = Workers.map
+
+
+@pytest.fixture
+def library():
+    with open_library() as opened:
+        yield opened
+
+
+def test_thumbnails_are_for_their_owner_alone_and_outlast_an_unplugged_drive(
+    album, client, library
+):
+    photo = album.add("a.jpg", 1, exif=6)
+    album.scan()
+    url = f"photos/{key_of(photo)}/6/small"
+    umask = os.umask(0)
+    try:
+        first = client.get(url).data
+    finally:
+        os.umask(umask)
+    assert bright_edge(first) == "top"
+    (cached,) = (library.index.derived / "thumbnails").iterdir()
+    modes = [stat.S_IMODE(path.stat().st_mode) for path in (cached, *cached.parents[:2])]
+    assert modes == [0o600, 0o700, 0o700]
+    photo.unlink()
+    assert client.get(url).data == first
+
+
+def test_the_cache_is_bounded_and_keeps_what_is_in_use(album, library):
+    paths = [album.add(f"{seed}.jpg", seed) for seed in range(12)]
+    album.scan()
+    thumbnails, folder = Thumbnails(Workers(), 80_000), library.index.derived / "thumbnails"
+    favourite, *others = map(library.index.photos.at, paths)
+    made = 0
+    for photo in others:
+        thumbnails.of(library.index, favourite, Orientation.NORMAL, "small")
+        favourite.path.unlink(missing_ok=True)
+        made += len(thumbnails.of(library.index, photo, Orientation.NORMAL, "small"))
+        for cached in folder.iterdir():
+            os.utime(cached, (0, cached.stat().st_mtime - 10))
+        assert sum(cached.stat().st_size for cached in folder.iterdir()) <= 80_000
+    assert made > 80_000
+
+
+def test_a_crashing_decoder_costs_one_thumbnail(album, client, monkeypatch):
+    photo = album.add("a.jpg", 1)
+    album.scan()
+    url = f"photos/{key_of(photo)}/1/small"
+    monkeypatch.setattr(Workers, "map", lambda workers, *_: REAL_MAP(workers, os._exit, [1]))
+    assert "the decoder crashed" in client.get(url).text
+    monkeypatch.setattr(Workers, "map", REAL_MAP)
+    assert bright_edge(client.get(url).data) == "top"
+
+
+def test_a_panorama_makes_a_small_thumbnail(tmp_path):
+    Image.fromarray(np.zeros((100, 3000, 3), np.uint8)).save(tmp_path / "wide.png")
+    jpeg = make_thumbnail(ThumbnailJob(tmp_path / "wide.png", Orientation.TURN_90, 100))
+    assert Image.open(io.BytesIO(jpeg)).size == (10, 300)
