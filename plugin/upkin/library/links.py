@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from upkin.library.database import Database
-from upkin.library.photos import LINKED, TO_REGROUP
+from upkin.library.photos import LINKED, TO_REGROUP, join_path
 
 SCHEMA = """
 CREATE TABLE links (
@@ -39,8 +40,13 @@ StoredLink = tuple[str, float, int, int]
 
 class Described(NamedTuple):
     folder: bytes
+    name: bytes
     content: bytes
     descriptor: bytes
+
+    @property
+    def path(self) -> Path:
+        return join_path(self.folder, self.name)
 
 
 class Membership(NamedTuple):
@@ -128,7 +134,7 @@ class Links:
 
     def described(self, photos: Sequence[int]) -> dict[int, Described]:
         rows = self._database.execute(
-            "SELECT id, folder, content, data FROM photos JOIN descriptors ON photo = id"
+            "SELECT id, folder, name, content, data FROM photos JOIN descriptors ON photo = id"
             f" WHERE id {_AMONG} AND usable",
             (json.dumps(photos),),
         )

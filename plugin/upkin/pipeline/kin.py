@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,7 +59,8 @@ def relate(
 
     known = index.links.described(others)
     records = [index.photos.get(photo) for photo in known]
-    rows = [Described(bytes(path.parent), analysis.content, descriptor), *known.values()]
+    own = Described(os.fsencode(path.parent), os.fsencode(path.name), analysis.content, descriptor)
+    rows = [own, *known.values()]
     models = [model, *(record.model for record in records)]
     descriptors = unpack_named([row.descriptor for row in rows], models)
     pairs = measure(descriptors, np.zeros(len(records), np.intp), np.arange(1, len(rows)))

@@ -1,7 +1,6 @@
 """Comparing photos with their nearest: by descriptors first, by pixels only for likely copies."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 
 import numpy as np
 
@@ -11,10 +10,12 @@ from upkin.pipeline.candidates import candidate_pairs
 from upkin.pipeline.forms import are_raw_and_developed
 from upkin.pipeline.progress import Progress
 from upkin.pipeline.questions import Finding, ask
+from upkin.pipeline.search import searchable
 from upkin.pipeline.workers import Workers
 from upkin.similarity.descriptor import landmarks_of
 from upkin.similarity.landmarks import read_landmarks
 from upkin.similarity.link import SAME_BYTES, SCENE, Link
+from upkin.similarity.margins import with_unframed
 from upkin.similarity.neighbours import Pairs
 from upkin.similarity.screening import screen, within_reach
 
@@ -27,6 +28,9 @@ def compare_with_nearest(
     """Store the links of these photos, whose ids ascend, and pass them on to be grouped."""
     newest = index.links.newest_descriptor()
     pairs = candidate_pairs(index, photos)
+    descriptors, present = searchable(index)
+    queries = np.array([photo for photo in photos if photo < len(present)], np.intp)
+    pairs = with_unframed(pairs, descriptors, queries, present)
     # A pair falls to the first of its photos that is on the list.
     owners = np.where(np.isin(pairs.first, photos), pairs.first, pairs.second)
     order = np.flatnonzero(within_reach(pairs))
@@ -42,11 +46,8 @@ def compare_with_nearest(
         progress.advance(len(chunk))
 
 
-def findings(
-    pairs: Pairs, described: Mapping[int, Described]
-) -> Iterator[tuple[int, int, bool, bool, Link | None]]:
-    """Each pair that may be related: its photos, whether to open them, whether they are twins,
-    and their link unless they prove to be copies."""
+def findings(pairs: Pairs, described: Mapping[int, Described]) -> Iterator[Finding]:
+    """The pairs that their descriptors do not rule out."""
     ids = list(zip(pairs.first.tolist(), pairs.second.tolist(), strict=True))
     rows = [row for row, (a, b) in enumerate(ids) if a in described and b in described]
     sides = [[described[ids[row][side]] for row in rows] for side in (0, 1)]
@@ -56,24 +57,22 @@ def findings(
     for n in np.flatnonzero(screened.suspect | (screened.scene > 0)).tolist():
         row, strength = rows[n], round(float(screened.scene[n]), 4)
         if sides[0][n].content == sides[1][n].content:
-            yield *ids[row], False, True, SAME_BYTES
+            yield Finding(*ids[row], False, True, SAME_BYTES)
         else:
             scene = Link(SCENE, strength) if strength else None
-            yield *ids[row], bool(screened.suspect[n]), bool(pairs.twins[row]), scene
+            yield Finding(*ids[row], bool(screened.suspect[n]), bool(pairs.twins[row]), scene)
 
 
 def _news(
-    index: Index,
-    found: Iterator[tuple[int, int, bool, bool, Link | None]],
-    described: Mapping[int, Described],
+    index: Index, found: Iterator[Finding], described: Mapping[int, Described]
 ) -> Iterator[Finding]:
     """Each pair of pictures once, however many files hold them, unless it is linked already."""
     met = set()
-    get = cache(index.photos.get)
-    for first, second, suspect, twins, link in found:
-        ours, theirs = sorted(described[photo].content for photo in (first, second))
-        if (ours, theirs) in met or index.links.between(ours, theirs):
+    for finding in found:
+        first, second = described[finding.first], described[finding.second]
+        contents = frozenset((first.content, second.content))
+        if contents in met or index.links.between(first.content, second.content):
             continue
-        if not are_raw_and_developed(get(first).path, get(second).path):
-            met.add((ours, theirs))
-            yield Finding(get(first), get(second), suspect, twins, link)
+        if not are_raw_and_developed(first.path, second.path):
+            met.add(contents)
+            yield finding

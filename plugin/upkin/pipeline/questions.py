@@ -1,6 +1,7 @@
 """Having the workers settle pairs of indexed photos, and storing the links."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from upkin.errors import PhotoError
@@ -14,11 +15,15 @@ from upkin.similarity.link import Link
 
 
 class Finding(NamedTuple):
-    first: IndexedPhoto
-    second: IndexedPhoto
+    """Two photos that are related, or may be."""
+
+    first: int
+    second: int
     suspect: bool
+    """Whether they may be copies, so that their files must be opened."""
     twins: bool
     otherwise: Link | None
+    """Their link unless they prove to be copies."""
 
 
 def suspect_of(index: Index, photo: IndexedPhoto) -> Suspect:
@@ -29,23 +34,26 @@ def suspect_of(index: Index, photo: IndexedPhoto) -> Suspect:
 
 def ask(index: Index, findings: Iterable[Finding], workers: Workers) -> None:
     """Store a link for each pair that has one, all in one transaction at the end."""
+    get = cache(index.photos.get)
     links, opened = [], []
     for finding in findings:
+        contents = content_of(get(finding.first)), content_of(get(finding.second))
         if finding.suspect:
-            opened.append(finding)
+            opened.append((finding, contents))
         elif finding.otherwise:
-            links.append((content_of(finding.first), content_of(finding.second), finding.otherwise))
+            links.append((*contents, finding.otherwise))
     questions = (
-        Question(suspect_of(index, first), suspect_of(index, second), twins, otherwise)
-        for first, second, _, twins, otherwise in opened
+        Question(suspect_of(index, get(first)), suspect_of(index, get(second)), twins, otherwise)
+        for (first, second, _, twins, otherwise), _ in opened
     )
     out_of_reach = []
-    for finding, (question, link) in zip(opened, workers.map(answer, questions), strict=True):
+    answers = workers.map(answer, questions)
+    for (finding, contents), (question, link) in zip(opened, answers, strict=True):
         if isinstance(link, PhotoError):
-            sides = {finding.first.id: question.first, finding.second.id: question.second}
+            sides = {finding.first: question.first, finding.second: question.second}
             out_of_reach += [photo for photo, side in sides.items() if not side.is_as_analysed()]
         elif link:
-            links.append((content_of(finding.first), content_of(finding.second), link))
+            links.append((*contents, link))
     with index.transaction():
         index.links.add(links)
         index.links.postpone(out_of_reach)

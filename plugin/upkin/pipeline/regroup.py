@@ -75,7 +75,9 @@ class _Family:
         return sorted(self.files, key=self._rank)
 
     def finding(self, first: bytes, second: bytes) -> Finding:
-        return Finding(self.files[first][0], self.files[second][0], True, True, _COPY_OF_A_COPY)
+        return Finding(
+            self.files[first][0].id, self.files[second][0].id, True, True, _COPY_OF_A_COPY
+        )
 
     def grouped(self) -> dict[str, list[list[int]]]:
         """The groups of each kind, as photos with the best first."""

@@ -26,6 +26,8 @@ class Residual(NamedTuple):
     """The usual error over the picture, against the strength of the detail around it."""
     spot: float
     """The worst local error, against the usual error: high where something has moved."""
+    conflict: float
+    """The share of the overlap where both show shapes, however faint, and not the same ones."""
     gain: float
     """By what factor one picture is brighter than the other throughout, from 1 up."""
     tone: float
@@ -39,9 +41,9 @@ def compare(laid: Overlay) -> Residual:
     first, second = _Layers(laid.first), _Layers(laid.second)
     places = np.flatnonzero(laid.inside)
     sample = np.random.default_rng(0).choice(places, SAMPLES)
-    error, edit = min(
-        (_unexplained(first, second, sample), _unexplained(second, first, sample)),
-        key=lambda planes: float(planes[0].ravel()[sample].std()),
+    _, error, edit = min(
+        (_explain(first, second, sample), _explain(second, first, sample)),
+        key=lambda explanation: explanation[0],
     )
     # Uneven light, as from a scanner or a vignette, is no difference.
     weight = laid.inside.astype(np.float32)
@@ -56,14 +58,28 @@ def compare(laid: Overlay) -> Residual:
     tone = float(np.abs(np.sort(ours, axis=0) - np.sort(theirs, axis=0)).mean(axis=0).max())
     # An edit of tone is least foreseeable in strong colours, where one channel clips.
     vivid = np.maximum(first.chroma, second.chroma) * min(1.0, max(0.0, tone - 2) / 10)
-    tolerance = NOISE_FLOOR + misfit * slope + EDIT_SLACK * cv2.blur(np.abs(edit) + vivid, (5, 5))
+    tolerance = NOISE_FLOOR + misfit * slope + EDIT_SLACK * cv2.blur(edit + vivid, (5, 5))
     return Residual(
         misfit=misfit,
         spot=float(cv2.blur(error / tolerance, (3, 3)).ravel()[places].max()),
+        conflict=_conflict(first.grey, second.grey, laid.inside),
         gain=_gain(first.grey.ravel()[sample], second.grey.ravel()[sample]),
         tone=tone,
         colour=(_colourfulness(ours), _colourfulness(theirs)),
     )
+
+
+def _conflict(first: Plane, second: Plane, inside: NDArray[np.bool_]) -> float:
+    """Compression loses faint shapes, but it does not put others in their place."""
+    ours, theirs = (
+        cv2.GaussianBlur(half, (0, 0), 0.7) - cv2.GaussianBlur(half, (0, 0), 2.5)
+        for half in map(cv2.pyrDown, (first, second))
+    )
+    own, other, joint = (
+        cv2.blur(product, (9, 9)) for product in (ours * ours, theirs * theirs, ours * theirs)
+    )
+    at_odds = (np.minimum(own, other) > 0.3**2) & (joint < 0.3 * np.sqrt(np.abs(own * other)))
+    return float(np.mean(at_odds, where=cv2.pyrDown(inside.view(np.uint8)) > 0))
 
 
 def _gain(first: Plane, second: Plane) -> float:
@@ -97,10 +113,12 @@ class _Layers:
         return cv2.blur(cv2.dilate(steepness, np.ones((3, 3), np.uint8)), (5, 5))
 
 
-def _unexplained(source: _Layers, target: _Layers, sample: NDArray[np.intp]) -> tuple[Plane, Plane]:
+def _explain(
+    source: _Layers, target: _Layers, sample: NDArray[np.intp]
+) -> tuple[float, Plane, Plane]:
     """Imitate the target with a tone curve, a channel mix and a blur of the source.
 
-    Returns what is left of the target, and how far the source's tones had to be moved.
+    Returns the share of the target's contrast that is left, what is left, and the edit's size.
     """
     grey = source.grey / 128 - 1
     square = grey * grey
@@ -118,6 +136,10 @@ def _unexplained(source: _Layers, target: _Layers, sample: NDArray[np.intp]) -> 
         mix = np.linalg.solve(weighted @ known.T + ridge, weighted @ wanted)
         guess = mix @ known
         trust = np.where((guess > 0) & (guess < 255), 1, 0.01) / (1 + ((guess - wanted) / 6) ** 2)
-    imitation = (mix.astype(np.float32) @ terms).reshape(grey.shape)
-    toned = (mix[: len(tones)].astype(np.float32) @ terms[: len(tones)]).reshape(grey.shape)
-    return target.grey - np.clip(imitation, 0, 255), toned - source.grey
+    toned, tinted, softened = (
+        (mix[part].astype(np.float32) @ terms[part]).reshape(grey.shape)
+        for part in (slice(len(tones)), slice(len(tones), -len(blurs)), slice(-len(blurs), None))
+    )
+    error = target.grey - np.clip(toned + tinted + softened, 0, 255)
+    left = float(error.ravel()[sample].std() / (wanted.std() + 1))
+    return left, error, np.abs(toned - source.grey) + 4 * np.abs(softened)

@@ -24,6 +24,7 @@ MAX_MISFIT = 0.85
 MAX_MISFIT_REFRAMED = 0.42
 """A copy that keeps the whole frame may be rougher: no hand holds a camera that still."""
 MAX_SPOT = 4.5
+MAX_CONFLICT = 0.22
 MAX_GAIN = 1.55
 """About 1.4 stops. From there on it is taken for the next frame of a bracket."""
 
@@ -104,6 +105,7 @@ def _examine(first: Picture, second: Picture, warp: Warp) -> Proof | None:
     if (
         residual.misfit > (MAX_MISFIT_REFRAMED if reframed else MAX_MISFIT)
         or residual.spot > MAX_SPOT
+        or residual.conflict > MAX_CONFLICT
         or residual.gain > MAX_GAIN
     ):
         return None

@@ -47,7 +47,8 @@ def beyond(picture: Picture, other: Size, warp: Warp) -> Beyond:
         return Beyond()
     off_centre = np.abs(np.array([columns.mean(), rows.mean()]) / picture.size - 0.5).max()
     margin = off_centre < 0.22 and _is_blank(picture.grey[rows, columns])
-    return Beyond(len(rows) / outside.size, bool(margin and _has_edge(picture, outside)))
+    askew = np.abs(warp[0, :2]).min() > 0.01 * scale_of(warp)
+    return Beyond(len(rows) / outside.size, bool(margin and (askew or _has_edge(picture, outside))))
 
 
 def shares_centre(size: Size, to: Size, warp: Warp) -> bool:

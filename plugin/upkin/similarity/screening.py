@@ -14,9 +14,9 @@ _RICH = 12
 """With fewer landmarks, there is too little in a picture for its embedding to speak alone."""
 
 _MIN_COSINE = 0.2
-_SCENE_COSINES = np.array([np.inf, np.inf, 0.72, 0.5, 0.35])
+_SCENE_COSINES = np.array([np.inf, np.inf, 0.78, 0.5, 0.35])
 """The cosine that makes a scene, given that 0, 1, 2, 3 or more landmarks agree."""
-_SCENE_IN_ONE_FOLDER, _SCENE_ANYWHERE = 0.83, 0.92
+_SCENE_IN_ONE_FOLDER, _SCENE_ANYWHERE = 0.86, 0.92
 """The same without landmarks. Across a large library, mere look-alikes come very close."""
 
 
