@@ -148,14 +148,6 @@ class Desktop:
     def _first_line(self, *command):
         return self.start(*command, stdout=subprocess.PIPE).stdout.readline().decode().strip()
 
-    def hide_other_programs(self, applications):
-        """Override the system's desktop entries from this folder, so that a menu has only ours."""
-        applications.mkdir(parents=True, exist_ok=True)
-        for pattern in ("applications/*.desktop", "geeqie/applications/*.desktop"):
-            for entry in Path("/usr/share").glob(pattern):
-                text = "[Desktop Entry]\nType=Application\nName=Hidden\nHidden=true\n"
-                (applications / entry.name).write_text(text)
-
     def recorder(self, program):
         """Put a program on the PATH that notes its last argument. Returns a reader of those."""
         script, notes = self.folder / "bin" / program, self.folder / f"{program}.notes"

@@ -42,8 +42,10 @@ def _diagnose(host: Host, installation: Installation, manifest: Manifest) -> lis
     for path in outdated_files(files) + [p for p in installation.files if p not in files]:
         state = "is out of date" if path.exists() else "is missing"
         findings.append(Finding("fault", f"{path} {state}.", again))
-    for edit in edits.unmet(host, host.edits(installation, manifest)):
-        text = f"In {edit.path}, {edit.key} should be {edit.value}."
+    unmet = edits.unmet(host, host.edits(installation, manifest))
+    for path in dict.fromkeys(edit.path for edit in unmet):
+        wanted = ", ".join(f"{edit.key} = {edit.value}" for edit in unmet if edit.path == path)
+        text = f"{path} should have {wanted}."
         findings.append(Finding("fault", text, f"Close {host.title}. {again}"))
     for folder in host.folders(installation):
         if not folder.is_dir():

@@ -69,6 +69,14 @@ class Geeqie:
         self.process.wait(60)
 
 
+def hide_other_programs(applications):
+    """Override the system's entries, so that the list of plugins has only ours."""
+    applications.mkdir(parents=True)
+    for pattern in ("applications/*.desktop", "geeqie/applications/*.desktop"):
+        for entry in Path("/usr/share").glob(pattern):
+            (applications / entry.name).write_text("[Desktop Entry]\nType=Application\nHidden=true")
+
+
 def sidecar_text(photo):
     sidecar = Path(f"{photo}.xmp")
     return sidecar.read_text() if sidecar.exists() else ""
@@ -80,7 +88,7 @@ def test_from_install_before_its_first_start_to_uninstall(tmp_path):
         notifications = desktop.recorder("notify-send")
         config, folder = desktop.home / ".config/geeqie", desktop.home / AWKWARD_FOLDER
         folder.mkdir()
-        desktop.hide_other_programs(config / "applications")
+        hide_other_programs(config / "applications")
         desktop.upkin("install", "geeqie", "--folder", folder)
         watcher = desktop.start_service()
         photos = [save_sideways(sample, folder / name) for name, sample in PHOTOS.items()]

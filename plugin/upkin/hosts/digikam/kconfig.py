@@ -18,12 +18,9 @@ def read(text: str, key: str) -> str | None:
 
 def read_path(text: str, key: str) -> Path | None:
     """KDE writes the home folder as $HOME, and so doubles any other dollar sign."""
-    if not (found := _entries(text, key, any_option=True)):
-        return None
-    written = found[-1]["value"].strip().encode(errors="surrogateescape")
+    written = (read(text, key) or "").encode(errors="surrogateescape")
     value = re.sub(rb"\\(x[0-9a-fA-F]{2}|.)", _unescaped, written).decode(errors="surrogateescape")
-    if "e" in (found[-1]["option"] or ""):
-        value = re.sub(r"\$(?:\$|\{(\w+)\}|(\w+))", _expanded, value)
+    value = re.sub(r"\$(?:\$|\{(\w+)\}|(\w+))", _expanded, value)
     return Path(value) if value else None
 
 
@@ -52,7 +49,7 @@ def _groups(text: str, group: str) -> list[re.Match[str]]:
 
 def _entries(text: str, key: str, any_option: bool) -> list[re.Match[str]]:
     group, _, name = key.partition("/")
-    option = r"(?P<option>\[\$\w+\])?" if any_option else ""
+    option = r"(?:\[\$\w+\])?" if any_option else ""
     entry = re.compile(rf"^{re.escape(name)}{option}[ \t]*=(?P<value>[^\r\n]*)\r?\n?", re.MULTILINE)
     return [found for part in _groups(text, group) for found in entry.finditer(text, *part.span())]
 

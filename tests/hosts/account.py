@@ -1,0 +1,62 @@
+"""A user's home folder, with stand-ins for the service manager, notifications and galleries."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+from types import SimpleNamespace
+
+from typer.testing import CliRunner
+
+from tests.hosts.desktop import private_environment
+from upkin.cli.main import app
+from upkin.errors import UpkinError
+
+
+class Account:
+    def __init__(self, folder, monkeypatch):
+        self.home = folder / "home"
+        self.config = self.home / ".config"
+        self._bin = folder / "bin"
+        self._bin.mkdir()
+        for name, value in private_environment(self.home).items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("PATH", f"{self._bin}{os.pathsep}{os.environ['PATH']}")
+        monkeypatch.setattr("upkin.orientation.engines.prepare_engine", lambda *_: None)
+        for program in ("notify-send", "launchctl", "schtasks"):
+            self.stand_in(program)
+        self.stand_in("systemctl", "exit 1")
+
+    def stand_in(self, program, script=""):
+        """Replace a program by a shell script that notes its arguments."""
+        path = self._bin / program
+        path.write_text(f'#!/bin/sh\nprintf "%s\\n" "$*" >> "$0.calls"\n{script}\n')
+        path.chmod(0o755)
+
+    def calls(self, program):
+        path = self._bin / f"{program}.calls"
+        return path.read_text().splitlines() if path.exists() else []
+
+    def upkin(self, *arguments):
+        done = CliRunner().invoke(app, list(map(str, arguments)))
+        if isinstance(done.exception, UpkinError):
+            return SimpleNamespace(status=2, said=str(done.exception))
+        if done.exception and not isinstance(done.exception, SystemExit):
+            raise done.exception
+        return SimpleNamespace(status=done.exit_code, said=done.output)
+
+    def files(self):
+        found = (path for path in self.home.rglob("*") if ".cache" not in path.parts)
+        return {path: path.read_bytes() for path in found if path.is_file()}
+
+    @contextlib.contextmanager
+    def running(self, gallery, *arguments, **variables):
+        """A process with the gallery's name, until its input closes."""
+        program = self._bin / "running" / gallery
+        program.parent.mkdir(exist_ok=True)
+        shutil.copy("/bin/sh", program)
+        command = [program, "-c", "echo up; read line", gallery, *arguments]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(command, env=os.environ | variables, **pipes) as process:
+            process.stdout.readline()
+            yield

@@ -1,0 +1,217 @@
+"""Upkin in the real digiKam, judged by what digiKam's own database holds."""
+
+import html
+import http.cookiejar
+import json
+import re
+import sqlite3
+import time
+import urllib.request
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.hosts.desktop import AWKWARD_FOLDER, Desktop, require, save_sideways, wait_for
+from upkin.review.address import stop_review
+
+pytestmark = pytest.mark.host
+
+FIND_SIMILAR, TURN_UPRIGHT, UNDO_TURN = "ftu"
+AWKWARD_NAME = "é/-$(x) '图'.jpg"
+FROM_THE_CAMERA = (
+    "-XMP:Rating=0",
+    "-AllDates=2020:01:02 03:04:05",
+    "-XMP:CreateDate=2020:01:02 03:04:05",
+    "-ImageDescription=Scan 12",
+    "-XMP:Title=Untitled",
+    "-GPSLatitude=10.5",
+    "-GPSLatitudeRef=N",
+    "-GPSLongitude=20.25",
+    "-GPSLongitudeRef=W",
+    "-IPTC:Keywords=Grandma",
+)
+# What digiKam, as it comes, writes to its database and to no file.
+THE_USERS_WORK = """
+UPDATE ImageInformation SET rating = 5, creationDate = '1975-06-01T12:00:00.000'
+    WHERE imageid = {0};
+UPDATE ImageComments SET comment = 'Ours, ' || type WHERE imageid = {0};
+UPDATE ImagePositions SET latitude = '48,30.00000000S', latitudeNumber = -48.5 WHERE imageid = {0};
+INSERT INTO Tags (pid, name) VALUES (0, 'Only here');
+INSERT INTO ImageTags SELECT {0}, id FROM Tags WHERE name = 'Only here';
+"""
+
+
+class Digikam:
+    def __init__(self, desktop):
+        require("digikam", "exiftool")
+        self.desktop = desktop
+        self.collection = desktop.home / "Pictures"
+        self.database = self.collection / "digikam4.db"
+        self.folder = self.collection / AWKWARD_FOLDER
+        self.folder.mkdir(parents=True)
+        self.settings = desktop.home / ".config/digikamrc"
+        # With no other program under Open With, ours get their initials as keys.
+        others = "".join(f"{entry.name};" for entry in Path("/usr/share/applications").iterdir())
+        self.settings.parent.mkdir()
+        self.settings.with_name("mimeapps.list").write_text(
+            f"[Removed Associations]\nimage/jpeg={others}\n"
+        )
+        desktop.env["QTWEBENGINE_DISABLE_SANDBOX"] = "1"
+
+    def start(self, assistant=False):
+        desktop = self.desktop
+        self.process = desktop.start("digikam")
+        if assistant:
+            wait_for(self.active_window, "the first-run assistant")
+
+            def answered():
+                desktop.xdotool("key", "alt+n", "sleep", 0.3, "key", "alt+f")
+                return self.database.exists()
+
+            wait_for(answered, "the assistant's last page")
+        offer = desktop.window("Download required")
+        desktop.xdotool("windowactivate", "--sync", offer, "key", "Escape")
+        wait_for(lambda: not desktop.windows("Download required"), "the offer to close")
+        self.window = wait_for(self.active_window, "digiKam")
+        desktop.xdotool("windowmove", self.window, 0, 0, "windowsize", self.window, 1278, 770)
+
+    def active_window(self):
+        return self.desktop.xdotool("getactivewindow", check=False)
+
+    def close(self):
+        self.desktop.xdotool("windowactivate", "--sync", self.window, "key", "ctrl+q")
+        self.process.wait(120)
+
+    def select_first(self):
+        xdotool = self.desktop.xdotool
+        xdotool("windowactivate", "--sync", self.window, "mousemove", 140, 144, "click", 1)
+        time.sleep(1.5)
+        xdotool("mousemove", 525, 318, "click", 1, "sleep", 0.6)
+
+    def open_with(self, entry):
+        self.select_first()
+        self.pop_up("click", 3)
+        self.pop_up("key", "w")
+        self.desktop.xdotool("key", entry)
+
+    def pop_up(self, *action):
+        def windows():
+            return self.desktop.xdotool("search", "--onlyvisible", "--class", "digikam").split()
+
+        before = set(windows())
+        self.desktop.xdotool(*action)
+        wait_for(lambda: set(windows()) - before, "a menu")
+
+    def query(self, sql, *parameters):
+        with closing(sqlite3.connect(self.database, timeout=60)) as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def alter(self, script):
+        with closing(sqlite3.connect(self.database)) as connection:
+            connection.executescript(script)
+
+    def id_of(self, photo):
+        rows = self.query("SELECT id FROM Images WHERE name = ? AND album", photo.name)
+        return rows[0][0] if rows else 0
+
+    def tags(self, photo):
+        sql = """SELECT coalesce(parent.name || '/', '') || Tags.name FROM ImageTags
+            JOIN Tags ON Tags.id = tagid LEFT JOIN Tags AS parent ON parent.id = Tags.pid
+            WHERE imageid = ?"""
+        return {tag for (tag,) in self.query(sql, self.id_of(photo)) if tag[0] != "_"}
+
+    def orientation(self, photo):
+        sql = "SELECT max(orientation, 1) FROM ImageInformation WHERE imageid = ?"
+        return self.query(sql, self.id_of(photo))[0][0]
+
+    def users_work(self, photo):
+        sql = """SELECT rating, datetime(creationDate), latitudeNumber, longitudeNumber, comment
+            FROM ImageInformation JOIN ImagePositions USING (imageid)
+            JOIN ImageComments USING (imageid) WHERE imageid = ? ORDER BY comment"""
+        return self.query(sql, self.id_of(photo))
+
+
+def test_cases_18_and_20_tags_and_turns_arrive_and_cost_the_user_nothing(tmp_path):
+    with Desktop(tmp_path) as desktop:
+        digikam = Digikam(desktop)
+        notifications, pages = desktop.recorder("notify-send"), desktop.recorder("browser")
+        desktop.env["BROWSER"] = "browser"
+        rated = save_sideways("astronaut", digikam.folder / "a.jpg")
+        desktop.run("exiftool", "-overwrite_original", *FROM_THE_CAMERA, rated)
+        turned = save_sideways("coffee", digikam.folder / "b.jpg")
+        declined = save_sideways("chelsea", digikam.folder / "c.jpg")
+        digikam.start(assistant=True)
+        wait_for(lambda: digikam.id_of(declined), "digiKam's first scan")
+        assert desktop.upkin("install", "digikam", check=False) == "", "digiKam is running"
+        digikam.close()
+        digikam.alter(THE_USERS_WORK.format(digikam.id_of(rated)))
+        digikam.alter(
+            f"UPDATE ImageInformation SET orientation = 6 WHERE imageid = {digikam.id_of(turned)}"
+        )
+        work = digikam.users_work(rated)
+        assert [row[0] for row in work] == [5, 5]
+
+        assert f"Watching {digikam.collection}" in desktop.upkin("install", "digikam")
+        digikam.start()
+        desktop.start_service()
+        imported = save_sideways("camera", digikam.folder / AWKWARD_NAME)
+        copy = save_sideways("coffee", digikam.folder / "d.jpg", (400, 400))
+        for photo in (rated, declined, imported, copy):
+            wait_for(lambda p=photo: "Turn/Right" in digikam.tags(p), f"the tag of {photo.name}")
+        assert digikam.tags(rated) == {"Turn/Right", "Grandma", "Only here"}
+        assert digikam.users_work(rated) == work
+        wait_for(lambda: digikam.tags(turned) == {"Copies/1"}, "the tag of the turned photo")
+        assert digikam.orientation(turned) == 6
+
+        digikam.open_with(TURN_UPRIGHT)
+        wait_for(lambda: digikam.orientation(rated) == 6, "the turn")
+        digikam.open_with(FIND_SIMILAR)
+        try:
+            shown = matches_on(wait_for(pages, "the review page")[0])
+        finally:
+            stop_review()
+        ranked = json.loads(desktop.upkin("similar", rated, "--json"))["matches"]
+        assert shown == [match["path"] for match in ranked] != []
+        digikam.open_with(UNDO_TURN)
+        wait_for(lambda: digikam.orientation(rated) == 1, "the undo")
+
+        desktop.upkin("apply", imported)
+        wait_for(lambda: digikam.orientation(imported) == 6, "the turn")
+        desktop.upkin("undo", imported)
+        assert not Path(f"{imported}.xmp").exists()
+        wait_for(lambda: digikam.orientation(imported) == 1, "the deleted sidecar to be noticed")
+
+        digikam.close()
+        wait_for(lambda: not digikam.tags(imported), "our withdrawn tags to go")
+        assert digikam.tags(rated) == {"Grandma", "Only here"}
+        assert digikam.users_work(rated) == work
+        assert digikam.tags(declined) == {"Turn/Right"}
+
+        desktop.upkin("scan", digikam.folder)
+        digikam.alter(f"DELETE FROM ImageTags WHERE imageid = {digikam.id_of(declined)}")
+        wait_for(lambda: not Path(f"{declined}.xmp").exists(), "the user's removal to count")
+        assert "Upkin|Turn|Right" in Path(f"{copy}.xmp").read_text()
+        assert notifications() == []
+
+
+def test_installed_before_its_first_start_it_keeps_its_assistant_and_our_settings(tmp_path):
+    with Desktop(tmp_path) as desktop:
+        digikam = Digikam(desktop)
+        desktop.upkin("install", "digikam")
+        digikam.start(assistant=True)
+        digikam.close()
+        said = desktop.upkin("install", "digikam")
+        assert "are as they should be" in said
+        assert f"Watching {digikam.collection}" in said
+        desktop.upkin("uninstall", "digikam")
+        left = digikam.settings.read_text()
+        assert "Database Type=QSQLITE" in left
+        assert not re.search(r"\[\$i\]|(Monitoring|If Modified|For Reading)=true", left)
+
+
+def matches_on(address):
+    cookies = urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
+    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), cookies)
+    with browser.open(address) as first, browser.open(f"{first.url}?wait") as page:
+        return list(map(html.unescape, re.findall(r'data-path="([^"]*)"', page.read().decode())))

@@ -1,0 +1,125 @@
+import os
+
+import pytest
+
+from tests.album import RIGHT
+from tests.hosts.desktop import AWKWARD_FOLDER
+from upkin.errors import UpkinError
+from upkin.hosts.digikam import collections, database
+from upkin.hosts.registry import catalogues, watched_folders
+
+
+def test_case_20_a_turn_in_the_database_counts_before_upkin_is_installed(album, digikam):
+    digikam.add(album.add(f"{AWKWARD_FOLDER}/turned.jpg", 1, 90), orientation=6)
+    digikam.add(album.add("left.jpg", 2, 90))
+    album.add(os.fsdecode(b"\xff/\xfe.jpg"), 3)
+    records = album.scan(xmp=True)
+    assert records[f"{AWKWARD_FOLDER}/turned.jpg"][1:3] == ("upright", 0)
+    assert album.sidecars() == ["left.jpg.xmp"]
+
+
+@pytest.fixture
+def tagged(account, album, digikam):
+    """A photo whose tag we have seen in digiKam."""
+    image = digikam.add(photo := album.add("a.jpg", 1, 90))
+    account.upkin("install", "digikam")
+    album.scan()
+    digikam.tag(image, RIGHT)
+    digikam.look_at(photo)
+    album.scan()
+
+
+@pytest.mark.usefixtures("tagged")
+def test_case_7_a_tag_removed_in_the_database_stays_away(album, digikam):
+    digikam.run("DELETE FROM ImageTags")
+    assert album.scan()["a.jpg"].decided == "dismissed"
+    assert album.sidecars() == []
+
+
+@pytest.mark.usefixtures("tagged")
+@pytest.mark.parametrize("cause", ["Save Tags=true", "Clear Metadata If Rescan=true", None])
+def test_a_tag_that_digikam_drops_by_itself_is_not_the_users_doing(album, digikam, cause):
+    if cause:
+        digikam.configure(cause)
+    else:
+        digikam.run("UPDATE Settings SET value = 'new' WHERE keyword = 'databaseUUID'")
+    digikam.run("DELETE FROM ImageTags")
+    assert album.scan()["a.jpg"].decided is None
+    assert album.tags("a.jpg") == {RIGHT}
+
+
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_digikam_commits_in_the_middle_of_our_read(digikam, journal):
+    digikam.run(f"PRAGMA journal_mode = {journal}")
+    digikam.run("INSERT INTO Settings VALUES ('count', '1')")
+
+    def twice(connection):
+        rows = connection.execute("SELECT * FROM Settings")
+        rows.fetchone()  # an ordinary reader now holds a lock, and the stand-in does not wait
+        first = database.setting(connection, "count")
+        if first == "1":
+            digikam.run("UPDATE Settings SET value = '2' WHERE keyword = 'count'")
+        return first
+
+    assert database.read(digikam.path, twice) == {"delete": "2", "wal": "1"}[journal]
+
+
+def test_an_open_transaction_is_neither_seen_nor_waited_for(digikam, monkeypatch):
+    monkeypatch.setattr(database, "_PATIENCE", 0)
+    digikam.database.executescript("PRAGMA synchronous = FULL; PRAGMA cache_size = 10; BEGIN")
+    digikam.run("UPDATE Settings SET value = '99'")
+    assert database.read(digikam.path, lambda db: database.setting(db, "DBVersion")) == "15"
+    digikam.run("INSERT INTO Settings VALUES ('spills to the file', zeroblob(999999))")
+    with pytest.raises(UpkinError, match="half written"):
+        database.read(digikam.path, lambda db: database.setting(db, "DBVersion"))
+
+
+def test_reading_a_closed_database_leaves_no_file_behind(album, digikam):
+    digikam.add(album.add("a.jpg", 1))
+    digikam.run("PRAGMA journal_mode = wal")
+    digikam.database.close()
+    assert list(catalogues()[0].records(str(album.folder))) == ["a.jpg"]
+    assert list(digikam.path.parent.glob("digikam4*")) == [digikam.path]
+
+
+def test_a_database_that_cannot_be_read_is_said_so(album, digikam):
+    digikam.path.write_text("rubbish" * 999)
+    with pytest.raises(UpkinError, match="Cannot read digiKam's database"):
+        catalogues()[0].records(str(album.folder))
+
+
+@pytest.mark.parametrize("devices_are_listed", [True, False])
+def test_a_collection_is_found_on_its_volume_and_not_on_a_backup(
+    account, album, digikam, monkeypatch, tmp_path, devices_are_listed
+):
+    digikam.add(album.add("a.jpg", 1))
+    account.upkin("install", "digikam")
+    digikam.run(
+        "UPDATE AlbumRoots SET identifier = 'volumeid:?uuid=ab-12', specificPath = '/album'"
+    )
+    (tmp_path / "backup/album").mkdir(parents=True)
+    (mounts := tmp_path / "mounts").write_text(f"/dev/b {tmp_path}/backup x\n/dev/a {tmp_path} x\n")
+    monkeypatch.setattr(collections, "_MOUNTS", mounts)
+    monkeypatch.setattr(collections, "_DEVICES", tmp_path)
+    if devices_are_listed:
+        (tmp_path / "by-uuid").mkdir()
+        (tmp_path / "by-uuid/AB-12").symlink_to("/dev/a")
+    assert watched_folders() == [album.folder]
+    mounts.write_text(f"/dev/b {tmp_path}/backup x\n")
+    assert watched_folders() == []
+
+
+def test_a_network_share_and_a_collection_added_later_are_watched(account, album, digikam):
+    account.upkin("install", "digikam")
+    share = f"networkshareid:?mountpath=/elsewhere&mountpath={account.home}"
+    digikam.run("INSERT INTO AlbumRoots VALUES (2, ?, '/')", share)
+    assert watched_folders() == [album.folder, account.home]
+
+
+def test_with_mysql_the_settings_are_left_to_the_user(account, digikam):
+    text = "[Database Settings]\nDatabase Type=QMYSQL\nDatabase Name=digikam\n"
+    digikam.settings.write_text(text)
+    said = account.upkin("install", "digikam").said
+    assert "cannot read a MySQL database" in said
+    assert "--folder FOLDER" in said
+    assert digikam.settings.read_text() == text
