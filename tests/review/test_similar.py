@@ -38,7 +38,7 @@ def test_any_photo_is_reached_by_name_and_leads_to_its_matches(album, tab):
     tab.page.keyboard.type("éTÉ 2.JPG")
     tab.go_by("Enter")
     expect(tab.names).to_have_text(["2.jpg"])
-    with tab.page.expect_navigation():
+    with tab.page.expect_event("load"):
         tab.card("2.jpg").locator("img").click()
     expect(tab.find("h1")).to_have_text("2.jpg")
     expect(tab.names.first).to_have_text("copy.jpg")
@@ -57,7 +57,7 @@ def test_a_file_is_dropped_or_chosen(album, tab):
     notes = {"name": "notes.jpg", "mimeType": "image/jpeg", "buffer": b"words"}
     tab.page.on("filechooser", lambda chooser: chooser.set_files(notes))
     tab.open()
-    with tab.page.expect_navigation():
+    with tab.page.expect_event("load"):
         tab.page.evaluate(DROP, list(jpeg(3, 90, quality=70)))
     expect(tab.find("h1")).to_have_text("dropped <b>.jpg")
     expect(tab.names.first).to_have_text("3.jpg")

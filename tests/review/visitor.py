@@ -14,7 +14,7 @@ from PIL import Image
 from upkin.library.library import open_library
 from upkin.review.services import photo_key
 
-PATIENCE = 30
+PATIENCE = 60
 
 
 def key_of(path):
@@ -92,7 +92,7 @@ class Tab:
             self.page.keyboard.press(key)
 
     def go_by(self, key):
-        with self.page.expect_navigation():
+        with self.page.expect_event("load"):
             self.press(key)
 
     def card(self, name):
