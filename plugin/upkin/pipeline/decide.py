@@ -1,7 +1,6 @@
 """Carrying out what the user decides while looking at a photo."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from typing import NamedTuple, Self
 
 from upkin.errors import UpkinError
@@ -27,16 +26,13 @@ class Decider:
     def __init__(self, library: Library, settings: Settings) -> None:
         self.library = library
         self._photos = library.index.photos
-        self._plain = Emitter(library, settings)
-        # Tags that `scan --xmp` wrote are kept true, though the settings may not ask for any.
-        self._tagging = Emitter(library, replace(settings, xmp=True))
+        self._emitter = Emitter(library, settings, deciding=True)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._plain.notify_hosts()
-        self._tagging.notify_hosts()
+        self._emitter.notify_hosts()
 
     def decide(self, photo: IndexedPhoto, choice: Ask | Orientation) -> Outcome:
         """Grant a request, or make the photo show in an orientation.
@@ -69,12 +65,11 @@ class Decider:
 
     def _settle_others(self, touched: Iterable[int]) -> list[Record]:
         """Only what a decision touched: the rest is for the scan or watcher that touched it."""
-        records = [self._tagging.settle(photo, in_scope=False) for photo in sorted(touched)]
+        records = [self._emitter.settle(photo, in_scope=False) for photo in sorted(touched)]
         return [record for record in records if record]
 
     def _settle(self, photo: IndexedPhoto, request: Request | None) -> Record:
-        emitter = self._tagging if photo.emission.xmp else self._plain
-        if record := emitter.settle(photo.id, request):
+        if record := self._emitter.settle(photo.id, request):
             return record
         raise UpkinError("The file has changed or is out of reach. Scan its folder again.")
 
