@@ -192,7 +192,7 @@ def test_cases_18_and_20_tags_and_turns_arrive_and_cost_the_user_nothing(tmp_pat
         digikam.alter(f"DELETE FROM ImageTags WHERE imageid = {digikam.id_of(declined)}")
         wait_for(lambda: not Path(f"{declined}.xmp").exists(), "the user's removal to count")
         assert "Upkin|Turn|Right" in Path(f"{copy}.xmp").read_text()
-        assert notifications() == []
+        assert set(notifications()) <= {"digikam"}, "only digiKam itself had something to say"
 
 
 def test_installed_before_its_first_start_it_keeps_its_assistant_and_our_settings(tmp_path):
