@@ -21,9 +21,10 @@ class Account:
         self._bin.mkdir()
         for name, value in private_environment(self.home).items():
             monkeypatch.setenv(name, value)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))  # no way to the real model
         monkeypatch.setenv("PATH", f"{self._bin}{os.pathsep}{os.environ['PATH']}")
         monkeypatch.setattr("upkin.orientation.engines.prepare_engine", lambda *_: None)
-        for program in ("notify-send", "launchctl", "schtasks"):
+        for program in ("notify-send", "launchctl", "schtasks", "xdg-mime"):
             self.stand_in(program)
         self.stand_in("systemctl", "exit 1")
 

@@ -69,3 +69,9 @@ def test_it_says_that_darktable_wins_where_two_hosts_share_photos(installed):
     assert "wins" not in installed.upkin("doctor").said
     installed.upkin("install", "darktable", "--folder", shared)
     assert f"as in {shared}. darktable wins" in installed.upkin("doctor").said
+
+
+def test_an_entry_that_became_the_default_viewer_is_a_fault(installed):
+    installed.upkin("install", "digikam")
+    installed.stand_in("xdg-mime", "echo upkin-find-similar.desktop")
+    assert "A double click" in faults(installed)[0]

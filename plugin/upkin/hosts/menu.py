@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from upkin.hosts.host import Finding
 from upkin.hosts.installation import Installation
 from upkin.hosts.notify import notification_command
 from upkin.hosts.places import flatpak_of
-from upkin.manifest import Manifest
+from upkin.manifest import Manifest, load_manifest
 
 # The entries go through a script because hosts disagree on how to unquote Exec, and because only
 # something outside Python can tell the user that Python is gone.
@@ -77,6 +78,17 @@ def menu_findings(installation: Installation) -> list[Finding]:
         text = f"Without {program}, a failure cannot be shown on the desktop."
         findings.append(Finding("fault", text, "Install it: on Debian it is in libnotify-bin."))
     return findings
+
+
+def default_findings() -> list[Finding]:
+    """A desktop with no viewer chosen for photos may take any entry that lists their type."""
+    if not shutil.which("xdg-mime"):
+        return []
+    default = subprocess.run(["xdg-mime", "query", "default", "image/jpeg"], capture_output=True)
+    if not default.stdout.startswith(f"{load_manifest().id}-".encode()):
+        return []
+    remedy = "Choose a viewer as the default in your file manager."
+    return [Finding("fault", "A double click on a photo runs one of Upkin's entries.", remedy)]
 
 
 def _quoted(argument: str) -> str:

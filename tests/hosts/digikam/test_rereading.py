@@ -144,3 +144,18 @@ def test_a_withdrawn_tag_leaves_the_database_once_digikam_is_closed(account, alb
     assert installed.leaves(first) == installed.leaves(second) == {"Right"}
     album.scan(request=Ask.APPLY)
     assert installed.run("SELECT name FROM Tags ORDER BY name") == [("Right",), ("Sides",)]
+
+
+def test_a_purge_takes_tags_and_turns_out_of_the_database_too(account, album, installed):
+    turned, tagged = (album.add(f"{n}.jpg", n, 90, exif=3) for n in (1, 2))
+    images = [installed.add(photo, orientation=3) for photo in (turned, tagged)]
+    album.scan()
+    album.scan("1.jpg", request=Ask.APPLY)
+    installed.run("UPDATE ImageInformation SET orientation = 8 WHERE imageid = ?", images[0])
+    installed.tag(images[1], RIGHT)
+    for photo in (turned, tagged):
+        installed.look_at(photo)
+    assert account.upkin("purge", "--undo-turns", "--yes").status == 0
+    assert installed.run("SELECT orientation FROM ImageInformation") == [(3,), (3,)]
+    assert installed.run("SELECT * FROM Tags") == album.sidecars() == []
+    assert set(account.files()) == {installed.path, installed.settings}

@@ -81,14 +81,21 @@ class Digikam(Host):
         return before_turning_on(self._view(installation))
 
     def uninstall(self, installation: Installation) -> list[str]:
-        self._sweep()
-        return []
-
-    def diagnose(self, installation: Installation) -> list[Finding]:
-        from upkin.hosts.menu import menu_findings
+        from upkin.hosts.digikam.last_undos import finish_undos
 
         view = self._view(installation)
-        findings = menu_findings(installation) if _HAS_MENU else [_NO_MENU]
+        with suppress(UpkinError, sqlite3.Error):
+            if self._sweep() and view.database:
+                finish_undos(view)
+                return []
+        stale = "digiKam's database cannot be changed now. Delete any Upkin tags in its tag tree."
+        return [stale] if view.settings.database else []
+
+    def diagnose(self, installation: Installation) -> list[Finding]:
+        from upkin.hosts.menu import default_findings, menu_findings
+
+        view = self._view(installation)
+        findings = menu_findings(installation) + default_findings() if _HAS_MENU else [_NO_MENU]
         if view.settings.mysql:
             findings.append(_MYSQL)
         if view.settings.short_names:

@@ -10,6 +10,7 @@ from upkin.errors import SidecarChangedError, SidecarError, UpkinError
 from upkin.hosts.digikam import database
 from upkin.hosts.digikam.catalogue import DigikamCatalogue
 from upkin.hosts.digikam.held import WINDOW, Held, is_at, read_held
+from upkin.hosts.digikam.last_undos import note_undone
 from upkin.hosts.digikam.losses import Losses
 from upkin.hosts.digikam.settings import SAVED
 from upkin.hosts.digikam.withdrawal import note_withdrawn, open_sidecar
@@ -35,7 +36,10 @@ def rereading(view: DigikamCatalogue, photo: Path) -> Iterator[None]:
     yield
     _stand_out(place.write, max(times), held)
     if view.installed:
-        note_withdrawn((before.written | before.fields.tags) - open_sidecar(photo).fields.tags)
+        after = open_sidecar(photo).fields
+        note_withdrawn((before.written | before.fields.tags) - after.tags)
+        if before.fields.orientation and before.fields.orientation != after.orientation:
+            note_undone(photo, before.fields.orientation.strip())
 
 
 def before_turning_on(view: DigikamCatalogue) -> list[str]:

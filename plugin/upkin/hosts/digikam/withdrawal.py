@@ -1,8 +1,8 @@
 """Taking tags that we have withdrawn out of digiKam's database.
 
 A reread adds the sidecar's tags and removes none, short of a setting that removes the user's too.
-So this is the one place where Upkin writes to that database: only while digiKam is closed, and
-only rows of tags that Upkin put there.
+So here Upkin writes to that database: only while digiKam is closed, and only rows of tags that
+Upkin put there.
 """
 
 import contextlib
