@@ -68,6 +68,24 @@ def test_a_crop_is_found_in_all_eight_orientations(photos, way):
     assert differences(proof, Orientation.NORMAL, way.inverse()).words == ("cropped",)
 
 
+def test_a_print_photographed_at_an_angle_is_a_copy_but_a_keystone_without_margin_is_not(photos):
+    keystone = np.array([[1, 0.01, 20], [0.01, 1, 15], [6e-5, 5e-5, 1]])
+    on_a_table = cv2.warpPerspective(photos[0], keystone, (420, 290), borderValue=(250,) * 3)
+    assert "bordered" in differences(prove(photos[0], on_a_table), *AS_IT_IS).words
+    assert prove(photos[0], on_a_table[30:250, 30:380]) is None
+
+
+def test_a_copy_with_burnt_out_highlights_is_toned(photos):
+    assert differences(prove(photos[0], exposed(photos[0], 0.9)), *AS_IT_IS).words == ("toned",)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (9, 7), (24, 16), (2000, 3), (14, 900), (60, 40)])
+def test_tiny_and_thin_pictures_are_never_mistaken(photos, size):
+    first, second = (cv2.resize(photo, size, interpolation=cv2.INTER_AREA) for photo in photos)
+    assert prove(first, second) is None
+    assert prove(photos[0], second) is None
+
+
 def test_a_page_is_a_copy_of_itself():
     assert prove(page(1), page(1))
 

@@ -2,6 +2,7 @@
 
 Each kind of copy gets a library of its own: all originals, all of Holidays, and one copy of each
 original. With all kinds in one library, copies would lead to each other and flatter the recall.
+For a quicker run, `COPIES=300` in the environment copies only that many of the originals.
 """
 
 import os
@@ -48,9 +49,11 @@ class Files:
 def run(options: Options) -> None:
     originals = sorted((options.data / "photos" / "check").glob("*/*.jpg"))
     holidays = sorted((options.data / "photos" / "holidays").glob("*.jpg"))
-    files = lay_out(options.cache / "links", originals, holidays)
+    count = int(os.environ.get("COPIES", len(originals)))
+    folder = options.cache / f"links-{count}"
+    files = lay_out(folder, originals, Random(0).sample(originals, count), holidays)
     found = scan_libraries(files, "full")
-    print_copies(files, found, options.cache / "links")
+    print_copies(files, found, folder)
     print_false_copies(files, found, held_out(holidays))
     print_scenes(files, found[""]["scene"], held_out(holidays))
 
@@ -60,12 +63,14 @@ def held_out(holidays: Sequence[Path]) -> set[str]:
     return set(sorted({_scene(file) for file in holidays})[1::2])
 
 
-def lay_out(folder: Path, originals: Sequence[Path], holidays: Sequence[Path]) -> Files:
+def lay_out(
+    folder: Path, originals: Sequence[Path], copied: Sequence[Path], holidays: Sequence[Path]
+) -> Files:
     makers = COPIES | {BURST: moved_subject}
     return Files(
         _fill(folder / "originals", originals),
         _fill(folder / "holidays", holidays),
-        {kind: _fill(folder / kind, originals, maker) for kind, maker in makers.items()},
+        {kind: _fill(folder / kind, copied, maker) for kind, maker in makers.items()},
     )
 
 
@@ -82,14 +87,16 @@ def scan_libraries(files: Files, engine: str) -> dict[str, dict[str, set[Pair]]]
 
 def print_copies(files: Files, found: dict[str, dict[str, set[Pair]]], cache: Path) -> None:
     tools, rows = peers(), []
+    originals = sorted(os.listdir(files.originals))
     for kind, folder in files.made.items():
         folders = [files.originals, folder, files.holidays]
         names = sorted(os.listdir(folder))
         wanted = {tuple(sorted((files.originals / name, folder / name))) for name in names}
         shares = [len(wanted & found[kind]["copy"]) / len(wanted)]
-        shares += [_recall(distances(*tool, folders, cache), len(names)) for tool in tools.items()]
+        true = np.searchsorted(originals, names), len(originals) + np.arange(len(names))
+        shares += [_recall(distances(*tool, folders, cache), true) for tool in tools.items()]
         rows.append([kind, *(f"{share:.1%}" for share in shares)])
-    title = f"Grouped with the original, of {len(os.listdir(files.originals))}"
+    title = f"Grouped with the original, of {len(names)}"
     print_table(title, ["Copy", "Upkin", *tools], rows)
 
 
@@ -165,9 +172,8 @@ def _scan(folders: Sequence[Path], engine: str) -> dict[str, set[Pair]]:
         }
 
 
-def _recall(distance: NDArray[Any], copies: int) -> float:
+def _recall(distance: NDArray[Any], true: tuple[NDArray[Any], NDArray[Any]]) -> float:
     """At the widest threshold that keeps to the false-pair rate, chosen on these very files."""
-    true = np.arange(copies), copies + np.arange(copies)
     others = np.triu(np.ones(distance.shape, bool), 1)
     others[true] = False
     first_too_many = np.sort(distance[others])[int(FALSE_PAIRS_PER_PHOTO * len(distance))]

@@ -1,7 +1,7 @@
 """Lay one picture over another.
 
-A warp is a 3 × 3 affine matrix that takes a pixel's x and y in the first picture to the same
-spot in the second. Cropping, tilting, scaling and rescanning are affine; moving a camera is not.
+A warp is a 3 × 3 matrix that takes a pixel's x and y in the first picture to the same spot in the
+second. Cropping, tilting, scaling and rescanning are affine; moving a camera is not.
 """
 
 from dataclasses import dataclass
@@ -50,7 +50,13 @@ def scaling(size: Size, to: Size) -> Warp:
 
 
 def scale_of(warp: Warp) -> float:
-    return float(np.sqrt(abs(np.linalg.det(warp))))
+    return float(np.sqrt(abs(np.linalg.det(warp[:2, :2] / warp[2, 2]))))
+
+
+def carry(points: NDArray[Any], warp: Warp) -> NDArray[Any]:
+    """Where a warp takes points, (n, 2)."""
+    moved = points @ warp[:, :2].T + warp[:, 2]
+    return moved[:, :2] / moved[:, 2:]
 
 
 def turning(way: Orientation) -> Warp:
@@ -79,38 +85,47 @@ def align_landmarks(first: bytes, size: Size, second: bytes, to: Size) -> Warp |
 
 def overlay(first: NDArray[Any], second: NDArray[Any], warp: Warp) -> Overlay:
     """Resample the finer of two pictures into the frame of the coarser."""
-    if scale_of(warp) > 1.001:
-        back = overlay(second, first, np.linalg.inv(warp))
-        return Overlay(back.second, back.first, back.inside, back.from_second, back.from_first)
+    if scale_of(warp) <= 1:
+        return _resample(first, second, warp)
+    back = _resample(second, first, np.linalg.inv(warp))
+    return Overlay(back.second, back.first, back.inside, back.from_second, back.from_first)
+
+
+def _resample(first: NDArray[Any], second: NDArray[Any], warp: Warp) -> Overlay:
     size, frame = (first.shape[1], first.shape[0]), (second.shape[1], second.shape[0])
     width, height = (max(1, round(side * scale_of(warp))) for side in size)
     shrunk = cv2.resize(first, (width, height), interpolation=cv2.INTER_AREA)
-    rest = (warp @ scaling((width, height), size))[:2]
-    moved = cv2.warpAffine(
+    rest = warp @ scaling((width, height), size)
+    moved = cv2.warpPerspective(
         shrunk, rest, frame, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
-    covered = cv2.warpAffine(np.ones((height, width), np.uint8), rest, frame)
+    covered = cv2.warpPerspective(np.ones((height, width), np.uint8), rest, frame)
     inside = cv2.erode(covered, _RIM, borderValue=(0,))
     return Overlay(moved, second, inside > 0, warp, np.eye(3))
 
 
-def refine(first: Picture, second: Picture, warp: Warp) -> Alignment | None:
-    """Make a warp good to a fraction of a pixel, by tracking corners. None if they scatter."""
+def refine(first: Picture, second: Picture, warp: Warp, keystone: bool = False) -> Alignment | None:
+    """Make a warp good to a fraction of a pixel, by tracking corners. None if they scatter.
+
+    The correction is affine, or with `keystone` a homography.
+    """
     for _ in range(3):
         laid = overlay(first.grey, second.grey, warp)
         start, end = _track_corners(laid)
         if len(start) < _MIN_CORNERS:
             return None
-        fit, agree = cv2.estimateAffine2D(start, end, ransacReprojThreshold=0.7)
-        if fit is None or not np.abs(fit[:, :2] - np.eye(2)).max() < 0.25:
+        estimate = cv2.findHomography if keystone else cv2.estimateAffine2D
+        fit, agree = estimate(start, end, method=cv2.RANSAC, ransacReprojThreshold=0.7)
+        if fit is None or not np.abs(fit[:2, :2] - np.eye(2)).max() < 0.25:
             return None
-        warp = np.linalg.inv(laid.from_second) @ np.vstack([fit, [0, 0, 1]]) @ laid.from_first
-        moved = start @ fit[:, :2].T + fit[:, 2]
+        nudge = np.vstack([fit, [0, 0, 1]], dtype=float)[:3]
+        warp = np.linalg.inv(laid.from_second) @ nudge @ laid.from_first
+        moved = carry(start, nudge)
         if np.abs(moved - start).max() < 1:
             break
-    if agree.sum() < max(_MIN_CORNERS, 0.4 * len(start)):
+    if agree.sum() < max(_MIN_CORNERS, 0.3 * len(start)):
         return None
-    return Alignment(warp, _bend(start, end - moved))
+    return Alignment(warp / warp[2, 2], _bend(start, end - moved))
 
 
 def _outline(picture: Picture) -> NDArray[Any]:

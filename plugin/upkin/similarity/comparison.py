@@ -13,6 +13,7 @@ from upkin.similarity.alignment import Overlay
 Plane = NDArray[Any]
 
 SAMPLES = 4000
+_PERCENTILES = np.arange(1, 100) * SAMPLES // 100
 CALM = 3.0
 """Compression leaves errors on flat ground as if it had this slope, in grey levels a pixel."""
 NOISE_FLOOR = 0.6
@@ -99,6 +100,7 @@ def _colourfulness(colours: Plane) -> float:
 
 class _Layers:
     def __init__(self, pixels: Plane) -> None:
+        self.pixels = pixels
         self.colour = cv2.GaussianBlur(pixels.astype(np.float32), (0, 0), 0.7)
         self.grey = cv2.cvtColor(self.colour, cv2.COLOR_RGB2GRAY)
         self.red, self.blue = (self.colour[..., channel] - self.grey for channel in (0, 2))
@@ -113,6 +115,22 @@ class _Layers:
         return cv2.blur(cv2.dilate(steepness, np.ones((3, 3), np.uint8)), (5, 5))
 
 
+def _matched(source: _Layers, target: _Layers, sample: NDArray[np.intp]) -> Plane:
+    """The source in grey, once each channel has the histogram of the target's.
+
+    The rarest tones at either end are only shifted, so that a small subject cannot be lost in them.
+    """
+    ours, theirs = (
+        np.sort(layers.pixels.reshape(-1, 3)[sample], axis=0)[_PERCENTILES].T.astype(float)
+        for layers in (source, target)
+    )
+    levels = np.arange(256)
+    shifts = [np.interp(levels, old, new - old) for old, new in zip(ours, theirs, strict=True)]
+    curves = np.clip(levels + shifts, 0, 255).T[None].astype(np.float32, order="C")
+    grey = cv2.cvtColor(cv2.LUT(source.pixels, curves), cv2.COLOR_RGB2GRAY)
+    return cv2.GaussianBlur(grey, (0, 0), 0.7)
+
+
 def _explain(
     source: _Layers, target: _Layers, sample: NDArray[np.intp]
 ) -> tuple[float, Plane, Plane]:
@@ -123,13 +141,19 @@ def _explain(
     grey = source.grey / 128 - 1
     square = grey * grey
     red, blue = source.red / 128, source.blue / 128
-    tones = [np.ones_like(grey), grey, square, square * grey, square * square]
+    tones = [
+        np.ones_like(grey),
+        grey,
+        square,
+        square * grey,
+        _matched(source, target, sample) / 128 - 1,
+    ]
     hues = [red, blue, red * grey, blue * grey, red * red + blue * blue]
     blurs = [cv2.GaussianBlur(grey, (0, 0), sigma) - grey for sigma in (1, 2)]
     terms = np.stack([*tones, *hues, *blurs]).reshape(-1, grey.size)
     known, wanted = terms[:, sample].astype(float), target.grey.ravel()[sample]
     # The ridge, and the low weight of outliers, keep the fit from painting over a small subject.
-    ridge = np.diag([1e-9, 1e-7, 1e-5, 1e-5, 1e-5, *[3e-4] * len(hues), 1e-5, 1e-5])
+    ridge = np.diag([1e-9, 1e-6, 1e-5, 1e-5, 1e-6, *[3e-4] * len(hues), 1e-5, 1e-5])
     trust = np.where((wanted > 2) & (wanted < 252), 1, 0.01)
     for _ in range(3):
         weighted = known * (trust / trust.sum())

@@ -18,13 +18,15 @@ from upkin.similarity.picture import Picture
 
 MAX_BEND = 0.08
 """In pixels of a picture whose short side is 256."""
-MAX_STRETCH = 1.03
+MAX_STRETCH, MAX_KEYSTONE = 1.03, 1.15
 MAX_OUTSIDE = 0.85
-MAX_MISFIT = 0.85
+MAX_MISFIT = 1.05
 MAX_MISFIT_REFRAMED = 0.42
 """A copy that keeps the whole frame may be rougher: no hand holds a camera that still."""
-MAX_SPOT = 4.5
-MAX_CONFLICT = 0.22
+MAX_SPOT = 5.1
+SPOT_PER_MISFIT = 1.8
+"""A rough copy is rough all over; where water or leaves moved, the rest stayed clean."""
+MAX_CONFLICT = 0.25
 MAX_GAIN = 1.55
 """About 1.4 stops. From there on it is taken for the next frame of a bracket."""
 
@@ -56,9 +58,14 @@ class Proof:
 
 def confirm(first: Picture, second: Picture, guesses: Iterable[Warp | None]) -> Proof | None:
     """Try each rough warp in turn, until one lays the pictures over each other."""
+    straight = MAX_BEND * max(256, min(*first.size, *second.size)) / 256
     for guess in guesses:
-        aligned = None if guess is None else refine(first, second, guess)
-        if aligned and aligned.bend <= MAX_BEND * max(256, min(*first.size, *second.size)) / 256:
+        if guess is None or not (aligned := refine(first, second, guess)):
+            continue
+        # Only a print that lies within a margin may have been photographed at an angle.
+        if aligned.bend > straight and _is_print(*_beyond_both(first, second, aligned.warp)):
+            aligned = refine(first, second, aligned.warp, keystone=True)
+        if aligned and aligned.bend <= straight:
             return _examine(first, second, aligned.warp)
     return None
 
@@ -90,12 +97,12 @@ def differences(proof: Proof, first: Orientation, second: Orientation) -> Differ
 
 
 def _examine(first: Picture, second: Picture, warp: Warp) -> Proof | None:
-    ours, theirs = beyond(first, second.size, warp), beyond(second, first.size, np.linalg.inv(warp))
+    ours, theirs = _beyond_both(first, second, warp)
     reframed = bool(ours.share or theirs.share)
     longest, shortest = np.linalg.svd(warp[:2, :2], compute_uv=False)
-    if reframed and (
-        longest > MAX_STRETCH * shortest or max(ours.share, theirs.share) > MAX_OUTSIDE
-    ):
+    if reframed and longest > shortest * (MAX_KEYSTONE if _is_print(ours, theirs) else MAX_STRETCH):
+        return None
+    if max(ours.share, theirs.share) > MAX_OUTSIDE:
         return None
     if ours.shows_more and theirs.shows_more and not shares_centre(first.size, second.size, warp):
         return None
@@ -104,7 +111,7 @@ def _examine(first: Picture, second: Picture, warp: Warp) -> Proof | None:
     residual = compare(overlay(first.pixels, second.pixels, warp))
     if (
         residual.misfit > (MAX_MISFIT_REFRAMED if reframed else MAX_MISFIT)
-        or residual.spot > MAX_SPOT
+        or residual.spot > MAX_SPOT - SPOT_PER_MISFIT * residual.misfit
         or residual.conflict > MAX_CONFLICT
         or residual.gain > MAX_GAIN
     ):
@@ -112,6 +119,15 @@ def _examine(first: Picture, second: Picture, warp: Warp) -> Proof | None:
     return Proof(
         warp, residual, (ours, theirs), scale_of(warp) * second.reduction / first.reduction
     )
+
+
+def _beyond_both(first: Picture, second: Picture, warp: Warp) -> tuple[Beyond, Beyond]:
+    return beyond(first, second.size, warp), beyond(second, first.size, np.linalg.inv(warp))
+
+
+def _is_print(ours: Beyond, theirs: Beyond) -> bool:
+    """Whether one picture lies wholly within the other, amid a margin."""
+    return (ours.margin and not theirs.share) or (theirs.margin and not ours.share)
 
 
 def _is_lesser(proof: Proof) -> bool:

@@ -4,6 +4,7 @@ A copy adds nothing but blank margin. Two shots from a hand-held camera each see
 other misses, however well the rest agrees.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from upkin.similarity.alignment import Size, Warp, scale_of
+from upkin.similarity.alignment import Size, Warp, carry, scale_of
 from upkin.similarity.picture import Picture
 
 _SLACK = 0.9
@@ -39,7 +40,7 @@ class Beyond:
 def beyond(picture: Picture, other: Size, warp: Warp) -> Beyond:
     """The part of `picture` that `warp` takes outside the other's frame."""
     slack = _SLACK * max(1.0, scale_of(warp))
-    outline = _corners(other, slack) @ np.linalg.inv(warp)[:2].T
+    outline = carry(_corners(other, slack), np.linalg.inv(warp))
     outside = np.ones(picture.grey.shape, np.uint8)
     cv2.fillConvexPoly(outside, np.rint(outline * 16).astype(np.int32), (0,), shift=4)
     rows, columns = np.nonzero(outside)
@@ -53,13 +54,12 @@ def beyond(picture: Picture, other: Size, warp: Warp) -> Beyond:
 
 def shares_centre(size: Size, to: Size, warp: Warp) -> bool:
     """Whether the warp keeps the middle of the frame, as an editor's tilt does."""
-    return _centre_shift(size, to, warp) < _SLACK * max(1.0, scale_of(warp))
+    return math.hypot(*_centre_shift(size, to, warp)) < _SLACK * max(1.0, scale_of(warp))
 
 
 def has_slid(size: Size, to: Size, warp: Warp) -> bool:
     """Whether two frames of nearly one extent are shifted by more than trimming one explains."""
-    corners = _corners(size, 0) @ warp[:2].T
-    shift = np.abs(corners.mean(axis=0) - _corners(to, 0)[:, :2].mean(axis=0))
+    shift = np.abs(_centre_shift(size, to, warp))
     trimmed = np.abs(np.linalg.norm(warp[:2, :2] * size, axis=1) - to)
     return bool(
         (trimmed < 0.03 * max(to)).all()
@@ -69,10 +69,10 @@ def has_slid(size: Size, to: Size, warp: Warp) -> bool:
 
 def may_enclose(size: Size, to: Size, rough: Warp) -> bool:
     """Whether one frame might hold the other. If not, the camera has moved: no need to look."""
-    if _centre_shift(size, to, rough) < _ROUGH_SLACK / 2 * max(to):
+    if math.hypot(*_centre_shift(size, to, rough)) < _ROUGH_SLACK / 2 * max(to):
         return True
     for inner, outer, warp in ((size, to, rough), (to, size, np.linalg.inv(rough))):
-        corners = _corners(inner, 0) @ warp[:2].T / outer
+        corners = carry(_corners(inner, 0), warp) / outer
         if np.abs(corners - 0.5).max() < 0.5 + _ROUGH_SLACK:
             return True
     return False
@@ -80,12 +80,11 @@ def may_enclose(size: Size, to: Size, rough: Warp) -> bool:
 
 def _corners(size: Size, slack: float) -> NDArray[np.float64]:
     near, right, bottom = -0.5 - slack, size[0] - 0.5 + slack, size[1] - 0.5 + slack
-    return np.array([[near, near, 1], [right, near, 1], [right, bottom, 1], [near, bottom, 1]])
+    return np.array([[near, near], [right, near], [right, bottom], [near, bottom]])
 
 
-def _centre_shift(size: Size, to: Size, warp: Warp) -> float:
-    ours, theirs = (_corners(frame, 0).mean(axis=0) for frame in (size, to))
-    return float(np.linalg.norm(warp @ ours - theirs))
+def _centre_shift(size: Size, to: Size, warp: Warp) -> NDArray[Any]:
+    return carry((np.array([size]) - 1) / 2, warp)[0] - (np.array(to) - 1) / 2
 
 
 def _has_edge(picture: Picture, outside: NDArray[np.uint8]) -> bool:
