@@ -20,9 +20,7 @@ def test_candidates_come_from_the_embedding_and_from_rihog_mirrored_too():
     at = places(pairs)
     assert len(pairs) <= 4
     assert pairs.embedding[at[10, 200]] == pytest.approx(0.9, abs=0.05)
-    for pair, flipped, twins in [((20, 200), False, True), ((200, 250), True, False)]:
-        assert pairs.rihog[at[pair]] == pytest.approx(1)
-        assert (pairs.mirrored[at[pair]], pairs.twins[at[pair]]) == (flipped, twins)
+    assert pairs.twins[[at[20, 200], at[200, 250], at[10, 200]]].tolist() == [True, False, False]
 
 
 def test_each_pair_stands_once_in_order():

@@ -42,7 +42,7 @@ def precision(found: NDArray[Any]) -> float:
     return 100 * float(np.mean(found // CATEGORY == np.arange(len(found))[:, None] // CATEGORY))
 
 
-def run(options: Options) -> None:
+def print_paper_tables(options: Options) -> None:
     patches = [grey_patch(read_photo(path).pixels) for path in corel_files(options)]
     by_bins = [_precisions([rihog(patch, RINGS, bins) for patch in patches]) for bins in _STEPS]
     by_rings = [_precisions([rihog(patch, rings, BINS) for patch in patches]) for rings in _STEPS]

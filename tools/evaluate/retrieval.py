@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from tools.described import described
-from tools.evaluate.chen import COREL, RETRIEVED, corel_files, precision
+from tools.evaluate.chen import COREL, RETRIEVED, corel_files, precision, print_paper_tables
 from tools.evaluate.copy_makers import COPIES, QUALITY
 from tools.options import Options
 from tools.tables import print_table
@@ -39,6 +39,11 @@ _PLAIN = "Cosine of the embeddings"
 
 
 def run(options: Options) -> None:
+    print_ranking_tables(options)
+    print_paper_tables(options)
+
+
+def print_ranking_tables(options: Options) -> None:
     corel, holidays = corel_files(options), sorted((options.data / "photos" / "holidays").iterdir())
     library = unpack(described(options, corel))
     columns = [_precisions(library[:size]) for size in COREL.values()]

@@ -23,7 +23,7 @@ class By(StrEnum):
 
 def similar(
     photos: Annotated[
-        list[Path], typer.Argument(metavar="PHOTO...", help="They need not be indexed.")
+        list[Path], typer.Argument(metavar="PHOTO", help="They need not be indexed.")
     ],
     count: Annotated[
         int | None,

@@ -26,9 +26,6 @@ class Pairs:
     second: Rows
     embedding: NDArray[np.float32]
     """The cosine of the embeddings; NaN unless both photos have one from the same model."""
-    rihog: NDArray[np.float32]
-    """The cosine of the Ri-HOGs, with one of them mirrored if that is higher."""
-    mirrored: Mask
     twins: Mask
     """Whether Ri-HOG and layout agree that the two show one whole picture."""
 
@@ -114,12 +111,11 @@ def measure(descriptors: Descriptors, first: Rows, second: Rows) -> Pairs:
         mirror[part] = _cosines(mirrored(descriptors.rihog[a]), descriptors.rihog[b])
     models = descriptors.model[first]
     embedding[(models == 0) | (models != descriptors.model[second])] = np.nan
-    rihog = np.maximum(plain, mirror)
     twins = np.zeros(len(first), bool)
-    close = np.flatnonzero(rihog >= TWIN_RIHOG)
+    close = np.flatnonzero(np.maximum(plain, mirror) >= TWIN_RIHOG)
     for some in np.split(close, range(_BLOCK, len(close), _BLOCK)):
         twins[some] = are_twins(descriptors[first[some]], descriptors[second[some]])
-    return Pairs(first, second, embedding, rihog, mirror > plain, twins)
+    return Pairs(first, second, embedding, twins)
 
 
 def _cosines(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.float32]:
