@@ -17,7 +17,10 @@ _PER_FOLDER = 100
 
 
 def large_tree(options: Options) -> tuple[Path, Path]:
-    """The folder of files, and the `UPKIN_HOME` in which all of them are up to date."""
+    """The folder of files, and the `UPKIN_HOME` in which all of them are up to date.
+
+    One in ten needs turning, and one in twenty is unsure.
+    """
     photos, home = options.cache / "tree" / "photos", options.cache / "tree" / "home"
     model = model_name("full")
     made_for = home / "made-for"
@@ -34,7 +37,12 @@ def large_tree(options: Options) -> tuple[Path, Path]:
                 path = photos / f"roll {number // _PER_FOLDER:04}" / f"IMG_{number:06}.jpg"
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.touch()
-                own = replace(analysis, content=number.to_bytes(16), sure=number % 20 > 0)
+                own = replace(
+                    analysis,
+                    content=number.to_bytes(16),
+                    upright=analysis.embedded.turned(0 if number % 10 else 90),
+                    sure=number % 20 != 1,
+                )
                 index.photos.store(path, path.stat(), model, own, descriptor)
             index.database.execute(f"UPDATE photos SET linking = {LINKED}")
     measure([*UPKIN, "scan", photos], home)

@@ -60,7 +60,9 @@ def main() -> None:
     if sys.stdout is None:  # as under pythonw, which runs the service on Windows
         sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(
+            errors="backslashreplace", line_buffering=sys.stdout.isatty(), write_through=False
+        )
     try:
         try:
             app(prog_name="upkin")

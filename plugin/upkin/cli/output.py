@@ -2,6 +2,7 @@
 
 import json
 import sys
+from json.encoder import encode_basestring_ascii as quoted
 from typing import Any
 
 from upkin.pipeline.record import Record
@@ -11,7 +12,8 @@ _GUESSES = {0: "upright?", 90: "right?", 180: "upside down?", 270: "left?"}
 
 
 def say(message: str) -> None:
-    """A message, on standard error."""
+    """A message, on standard error, after the results that came before it."""
+    sys.stdout.flush()
     print(printable(message), file=sys.stderr, flush=True)
 
 
@@ -31,7 +33,7 @@ def show_record_json(record: Record) -> None:
         fields = zip(record._fields[4:], record[4:], strict=True)
         extras = ", " + json.dumps({k: v for k, v in fields if v not in (None, ())})[1:-1]
     sys.stdout.write(
-        f'{{"path": {json.dumps(record.path)}, "status": "{record.status}", '
+        f'{{"path": {quoted(record.path)}, "status": "{record.status}", '
         f'"turn": {record.turn}, "confidence": {record.confidence}{extras}}}\n'
     )
 

@@ -1,5 +1,6 @@
 """What a command prints as it goes through photos, and what it has counted by the end."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable
 from typing import Self
@@ -13,8 +14,11 @@ from upkin.pipeline.record import Record
 
 
 class Report(Progress):
-    def __init__(self, as_json: bool, lists: Callable[[Record], object]) -> None:
-        """Scripts get every record; people get a line for those that `lists` picks."""
+    def __init__(
+        self, as_json: bool, lists: Callable[[Record], object], most: int = sys.maxsize
+    ) -> None:
+        """Scripts get every record; people get a line for the first that `lists` picks."""
+        self._listed, self._most = 0, most
         self.statuses: Counter[str] = Counter()
         self.changed: dict[str, set[str]] = {"tags": set(), "turn": set()}
         self.pending: dict[str, str] = {}
@@ -27,11 +31,15 @@ class Report(Progress):
 
     def __exit__(self, *_: object) -> None:
         self._meter.stop()
+        if self._listed > self._most:
+            show(f"… and {self._listed - self._most:,} more. --json lists them all.")
+        sys.stdout.flush()
 
     def stage(self, label: str, total: int | None = None) -> None:
         self._meter.start(label, total)
 
     def advance(self, steps: int = 1) -> None:
+        sys.stdout.flush()
         self._meter.advance(steps)
 
     def record(self, record: Record) -> None:
@@ -39,10 +47,13 @@ class Report(Progress):
         if self._as_json:
             show_record_json(record)
         elif not record.error and self._lists(record):
-            show(describe(record))
+            self._listed += 1
+            if self._listed <= self._most:
+                show(describe(record))
         if record.error:
             self.problem(f"{record.path}: {record.error}")
-        self._count(record)
+        if record.changed or record.pending or record.sidecar_error:
+            self._count(record)
 
     def revised(self, record: Record) -> None:
         self._count(record)

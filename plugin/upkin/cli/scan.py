@@ -1,13 +1,14 @@
 """`upkin scan` and `upkin orient`."""
 
 import shlex
-import sys
 from collections import Counter
 
 from upkin.cli.options import DryRun, Engine, Jobs, Json, Paths, Weights, Xmp
 from upkin.cli.output import count, say
 from upkin.cli.report import Report
 from upkin.settings import load_settings
+
+_MOST_LISTED = 50
 
 
 def scan(
@@ -28,7 +29,8 @@ def scan(
     from upkin.pipeline.scan import scan as run_scan
 
     settings = load_settings(xmp=xmp or None, engine=engine and engine.value, weights=weights)
-    with open_library() as library, Report(as_json, lambda r: r.status == "turn") as report:
+    report = Report(as_json, lambda record: record.status == "turn", _MOST_LISTED)
+    with open_library() as library, report:
         run_scan(library, paths, settings, report, jobs=jobs, dry_run=dry_run)
         copies = library.index.links.count_groups("copy")
     summarise(report)
@@ -73,7 +75,6 @@ def orient(
 
 
 def summarise(report: Report) -> None:
-    sys.stdout.flush()
     words = {"upright": "upright", "turn": "to turn", "unsure": "unsure", "error": "unreadable"}
     parts = [f"{n:,} {word}" for status, word in words.items() if (n := report.statuses[status])]
     total = count(report.statuses.total(), "photo")

@@ -1,6 +1,5 @@
 """`upkin apply`, `upkin undo` and `upkin reset`."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -48,7 +47,6 @@ def _ask(request: str, paths: Sequence[Path], dry_run: bool, as_json: bool) -> R
     settings = load_settings()
     with open_library() as library, Report(as_json, lambda r: "turn" in r.changed) as report:
         scan(library, paths, settings, report, request=Ask[request], dry_run=dry_run)
-    sys.stdout.flush()
     return report
 
 

@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from upkin.library.database import Database
 from upkin.library.photo import Analysis, Change, Emission, IndexedPhoto, Standing
@@ -57,22 +58,11 @@ _UNDER = "(folder = ?1 OR (folder > ?2 AND folder < ?3))"
 _REGROUP = f"linking = max(linking, {TO_REGROUP})"
 
 
-class Known(NamedTuple):
-    """Enough of a row to tell that its file has not changed, and to report on it."""
-
-    name: bytes
-    id: int
-    size: int
-    mtime: int
-    present: bool
-    model: str
-    stamp: str | None
-    error: str | None
-    status: str
-    turn: int
-    confidence: float
-    decided: str | None
-    pending: str | None
+Known = tuple[int, int, int, bool, str | None, str, int, float, bool]
+"""Enough of a row to tell that its file has not changed, and to report on most such files: id,
+size, time, whether it is present, stamp, status, turn, confidence, and whether that is all there
+is to say. The time is -1 if it has to be read again. A rescan makes one for each photo, and a
+plain tuple is what SQLite gives fastest."""
 
 
 class Photos:
@@ -105,10 +95,17 @@ class Photos:
     def has_size(self, size: int) -> bool:
         return bool(self._database.value("SELECT 1 FROM photos WHERE size = ?", (size,)))
 
-    def in_folder(self, folder: str) -> dict[str, Known]:
-        sql = f"SELECT {', '.join(Known._fields)} FROM photos WHERE folder = ?"
-        rows = self._database.execute(sql, (os.fsencode(folder),))
-        return {os.fsdecode(row[0]): Known._make(row) for row in rows}
+    def in_folder(self, folder: str, models: Collection[str]) -> dict[str, Known]:
+        """By name. What a model other than one of `models` has analysed has to be read again."""
+        rows = self._database.execute(
+            f"SELECT name, id, size, iif(present AND model IN ({','.join('?' * len(models))}),"
+            " mtime, -1), present, stamp, iif(usable, status, 'error'), turn, confidence,"
+            " usable AND status != 'unsure' AND coalesce(decided, pending) IS NULL"
+            " FROM photos WHERE folder = ?",
+            (*models, os.fsencode(folder)),
+        )
+        encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+        return {row[0].decode(encoding, errors): row[1:] for row in rows}
 
     def folders(self) -> list[str]:
         return list(map(os.fsdecode, self._database.column("SELECT DISTINCT folder FROM photos")))

@@ -11,6 +11,7 @@ PHOTO_SUFFIXES = RAW_SUFFIXES | {
     "jpg", "jpeg", "jpe", "jfif", "mpo", "png", "tif", "tiff", "webp", "heic", "heif", "hif",
     "avif", "gif", "bmp",
 }  # fmt: skip
+_PHOTO_ENDINGS = frozenset(f".{ending}" for ending in PHOTO_SUFFIXES)
 
 
 def suffix(name: str) -> str:
@@ -20,7 +21,7 @@ def suffix(name: str) -> str:
 
 
 def is_photo(name: str) -> bool:
-    return suffix(name) in PHOTO_SUFFIXES
+    return name[name.rfind(".") :].lower() in _PHOTO_ENDINGS
 
 
 def is_raw(name: str) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from upkin.atomic import TEMPORARY_SUFFIX
-from upkin.photos.names import PHOTO_SUFFIXES, suffix
+from upkin.photos.names import is_photo, suffix
 
 
 class Excludes:
@@ -55,7 +55,10 @@ def list_folder(folder: str, excludes: Excludes) -> Listing:
         with os.scandir(folder) as entries:
             for entry in entries:
                 try:
-                    _add(listing, entry, excludes)
+                    if not (is_photo(name := entry.name) and entry.is_file()):
+                        _add_other(listing, entry, excludes)
+                    elif not excludes.match(folder, name):
+                        listing.photos[name] = entry.stat()
                 except OSError:
                     continue  # gone since it was listed, or a link that leads nowhere
     except OSError as error:
@@ -80,20 +83,14 @@ def outermost(paths: Iterable[Path]) -> list[Path]:
     return [path for path in unique if not any(parent in unique for parent in path.parents)]
 
 
-def _add(listing: Listing, entry: os.DirEntry[str], excludes: Excludes) -> None:
-    name = entry.name
-    ending = suffix(name)
+def _add_other(listing: Listing, entry: os.DirEntry[str], excludes: Excludes) -> None:
     if entry.is_dir():
-        if not excludes.match(listing.folder, name):
-            (listing.linked_folders if entry.is_symlink() else listing.subfolders).append(
-                entry.path
-            )
-    elif ending in PHOTO_SUFFIXES:
-        if entry.is_file() and not excludes.match(listing.folder, name):
-            listing.photos[name] = entry.stat()
-    elif ending == "xmp":
-        listing.sidecars[name] = entry.stat()
-    elif name.endswith(TEMPORARY_SUFFIX):
+        if not excludes.match(listing.folder, entry.name):
+            linked = entry.is_symlink()
+            (listing.linked_folders if linked else listing.subfolders).append(entry.path)
+    elif suffix(entry.name) == "xmp":
+        listing.sidecars[entry.name] = entry.stat()
+    elif entry.name.endswith(TEMPORARY_SUFFIX):
         listing.leftovers.append(entry.path)
 
 

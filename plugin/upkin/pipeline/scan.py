@@ -7,7 +7,7 @@ from pathlib import Path
 
 from upkin.errors import UpkinError
 from upkin.library.library import Library
-from upkin.library.photos import Known
+from upkin.library.photo import IndexedPhoto
 from upkin.orientation.engines import ENGINES
 from upkin.photos.names import canonical, is_photo
 from upkin.photos.walk import Listing, outermost
@@ -163,18 +163,16 @@ def _report_known(
     for photo in findings.unsettled:
         progress.record(stages.settle(photo, request))
     prefix = os.path.join(findings.listing.folder, "")
-    for name, known in findings.unchanged.items():
-        if request and not known.error:
-            progress.record(stages.settle(known.id, request))
+    for name, (photo, _, _, _, _, status, turn, confidence, plain) in findings.unchanged.items():
+        if request and status != "error":
+            progress.record(stages.settle(photo, request))
+        elif plain:
+            progress.record(Record(prefix + name, status, turn, confidence))
         else:
-            progress.record(_as_stored(stages.emitter.library, prefix + name, known))
+            progress.record(_as_stored(stages.emitter.library.index.photos.get(photo)))
 
 
-def _as_stored(library: Library, path: str, known: Known) -> Record:
-    if known.error:
-        return Record.of_error(path, known.error)
-    if known.status == "unsure":
-        photo = library.index.photos.get(known.id)
-        assert photo.analysis
-        return Record.of(path, photo.standing, photo.analysis, photo.shown)
-    return Record(path, known.status, known.turn, known.confidence, known.decided, known.pending)
+def _as_stored(photo: IndexedPhoto) -> Record:
+    if photo.error or not photo.analysis:
+        return Record.of_error(photo.path, photo.error)
+    return Record.of(photo.path, photo.standing, photo.analysis, photo.shown)

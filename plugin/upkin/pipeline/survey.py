@@ -11,6 +11,8 @@ from upkin.photos.walk import Excludes, Listing, list_folder, walk
 from upkin.pipeline.emit import Emitter
 from upkin.pipeline.orphans import clear_orphan
 
+_UNKNOWN: Known = (0, -1, -1, False, None, "", 0, 0.0, False)
+
 
 @dataclass
 class Findings:
@@ -37,34 +39,29 @@ class Survey:
             unvisited.discard(listing.folder)
             yield self._compare(root, listing)
         for folder in unvisited:
-            self._note_gone(root, folder, self._photos.in_folder(folder).items())
+            self._note_gone(root, folder, self._photos.in_folder(folder, ()).items())
 
     def folder(self, folder: Path) -> Findings:
         return self._compare(folder, list_folder(str(folder), self._excludes))
 
     def _compare(self, root: Path, listing: Listing) -> Findings:
         emitter, findings = self._emitter, Findings(listing)
-        indexed = self._photos.in_folder(listing.folder)
+        indexed = self._photos.in_folder(listing.folder, self._models)
         if listing.photos:
             # What was settled with sidecars on is settled for a scan that writes none, too.
             policies = {emitter.policy(listing.folder, xmp) for xmp in (True, emitter.settings.xmp)}
-            stamp_of = emitter.views.stamps(listing)
-            for name in sorted(listing.photos):
-                stat, known = listing.photos[name], indexed.pop(name, None)
-                if not (
-                    known
-                    and known.present
-                    and known.mtime == stat.st_mtime_ns
-                    and known.size == stat.st_size
-                    and known.model in self._models
-                ):
+            stamps = emitter.views.stamps(listing)
+            for name, stat in sorted(listing.photos.items()):
+                known = indexed.pop(name, _UNKNOWN)
+                photo, size, mtime, _, stamp, status, _, _, _ = known
+                if mtime != stat.st_mtime_ns or size != stat.st_size:
                     findings.unread.append(name)
-                elif known.error or (
-                    (stamp := known.stamp) and stamp[:8] in policies and stamp[8:] == stamp_of(name)
+                elif status == "error" or (
+                    stamp and stamp[:8] in policies and stamp[8:] == stamps.get(name, "")
                 ):
                     findings.unchanged[name] = known
                 else:
-                    findings.unsettled.append(known.id)
+                    findings.unsettled.append(photo)
         self._note_gone(root, listing.folder, indexed.items())
         if listing.leftovers and not emitter.dry_run:
             with emitter.library.index.transaction():  # so that no other command is writing one
@@ -76,9 +73,9 @@ class Survey:
     def _note_gone(self, root: Path, folder: str, unlisted: Iterable[tuple[str, Known]]) -> None:
         # Look again: another command may have indexed a file that came after our listing.
         gone = [
-            known.id
-            for name, known in unlisted
-            if known.present
+            photo
+            for name, (photo, _, _, present, *_) in unlisted
+            if present
             and (not os.path.isfile(path := Path(folder, name)) or self._excludes.hide(root, path))
         ]
         if gone:

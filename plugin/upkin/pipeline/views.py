@@ -68,12 +68,15 @@ class Views:
     def setup_stamp(self, folder: str) -> str:
         return "".join(f"{host.installed:d}{host.covers(folder):d}" for host in self.hosts)
 
-    def stamps(self, listing: Listing) -> Callable[[str], str]:
-        """`View.stamp` by photo name for a whole folder, without opening a sidecar."""
+    def stamps(self, listing: Listing) -> dict[str, str]:
+        """`View.stamp` by photo name, without opening a sidecar. Empty ones may be left out."""
         records = [host.records(listing.folder) for host in self.hosts]
         if not listing.sidecars and not any(records):
-            return lambda name: ""
-        return lambda name: _stamp(name, listing.sidecars.get, [r.get(name) for r in records])
+            return {}
+        return {
+            name: _stamp(name, listing.sidecars.get, [each.get(name) for each in records])
+            for name in listing.photos
+        }
 
     def view(self, photo: Path) -> View:
         folder = str(photo.parent)
