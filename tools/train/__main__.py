@@ -6,26 +6,24 @@ import json
 from pathlib import Path
 
 from tools.options import CHECKOUT, Options
+from tools.train.engine import fit_engine
 from tools.train.export import to_onnx
 from tools.train.samples import TrainingSet, messages
-from tools.train.svms import RECIPES, fit_svms
-from tools.train.thresholds import Trials, choose_rules
+from tools.train.thresholds import choose_rules
 from upkin.errors import UpkinError
 from upkin.orientation.engine import INPUTS
 from upkin.orientation.engines import ENGINES
-from upkin.orientation.hierarchy import STAGES, combine_stages
 
 FEWEST_PHOTOS = 40
 
 
 def train(engine: str, photos: TrainingSet, models: Path, seed: int) -> None:
-    messages.print(f"Training {engine}")
-    samples = photos.samples(INPUTS[engine])
-    pipeline, unseen = fit_svms(samples, RECIPES[engine], seed)
-    rules = choose_rules(Trials(combine_stages(unseen[~samples.drawn, :, : len(STAGES)])))
+    pipelines, trials = fit_engine(engine, photos.samples(INPUTS[engine]), seed)
+    rules = choose_rules(trials)
     messages.print(rules)
     models.mkdir(parents=True, exist_ok=True)
-    (models / f"{engine}.onnx").write_bytes(to_onnx(pipeline))
+    for name, pipeline in pipelines.items():
+        (models / f"{name}.onnx").write_bytes(to_onnx(pipeline))
     (models / f"{engine}.json").write_text(json.dumps(dataclasses.asdict(rules), indent=2) + "\n")
 
 

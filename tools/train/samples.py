@@ -24,6 +24,7 @@ from upkin.features.scaling import Pixels
 from upkin.metadata.orientation import TURNS, Orientation
 from upkin.orientation.cascade import View
 from upkin.orientation.engine import Features, Subject
+from upkin.orientation.vote import ballot
 from upkin.photos.decode import read_photo
 from upkin.photos.walk import Excludes, walk
 
@@ -31,7 +32,7 @@ _CHUNK = 100
 _DRAWINGS_A_CHUNK = 8
 _QUALITIES = (60, 75, 85, 90, 95, 98, 100, 100)
 
-messages = Console(stderr=True, markup=False, highlight=False)
+messages = Console(stderr=True, markup=False, soft_wrap=True, highlight=False)
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,15 @@ class Samples:
     """(views,): the turn that each view needs. The first four are `TURNS`, any others are fine."""
     drawn: NDArray[np.bool_]
     """(pictures,): generated, not photographed."""
+
+    def ballots(self) -> "Samples":
+        """The same pictures and views, as a vote sees them."""
+        index = {(int(turn), view >= len(TURNS)): view for view, turn in enumerate(self.turns)}
+        columns = []
+        for turn, fine in index:
+            members = [index[still_needed(turn, further), fine] for further in TURNS]
+            columns.append(ballot(self.features[:, members]))
+        return Samples(np.stack(columns, axis=1), self.turns, self.drawn)
 
 
 def photos_under(folder: Path) -> list[Path]:
@@ -59,6 +69,10 @@ def read_upright(path: Path) -> Pixels:
 def needing(turn: int, upright: Pixels) -> Pixels:
     """The picture as it lies when that turn would put it right."""
     return Orientation.of(turn).inverse().apply(upright)
+
+
+def still_needed(turn: int, made: int) -> int:
+    return Orientation.of(made).turn_to(Orientation.of(turn))
 
 
 class TrainingSet:

@@ -30,10 +30,12 @@ class Recipe:
     projection: TransformerMixin
     most_rows: int
     """An SVM's share of the samples. With weak features most become support vectors."""
+    guarded: bool = True
 
 
 RECIPES = {
-    "full": Recipe(Discriminants(), 24_000),
+    "full": Recipe(Discriminants(0.01), 24_000),
+    "full-vote": Recipe(Discriminants(0.1), 16_000, guarded=False),
     "classic": Recipe(PCA(128, svd_solver="covariance_eigh"), 11_000),
     "wavelet": Recipe(PCA(96, svd_solver="covariance_eigh"), 5_000),
 }
@@ -58,7 +60,7 @@ class CalibratedSvms(TransformerMixin, BaseEstimator):
 
 def fit_svms(samples: Samples, recipe: Recipe, seed: int) -> tuple[Pipeline, Odds]:
     """The pipeline from features to the log odds of `STAGES` and `GUARD`, and those log odds for
-    each sample, (pictures, views, 4), from SVMs that had not seen its picture."""
+    each sample, (pictures, views, SVMs), from SVMs that had not seen its picture."""
     pictures, views, width = samples.features.shape
     turns, drawn = np.tile(samples.turns, pictures), samples.drawn.repeat(views)
     folds = (np.random.default_rng(seed).permutation(pictures) % FOLDS).repeat(views)
@@ -71,7 +73,8 @@ def fit_svms(samples: Samples, recipe: Recipe, seed: int) -> tuple[Pipeline, Odd
         name: (np.isin(turns, yes), order[np.isin(turns[order], no + yes)][: recipe.most_rows])
         for name, (no, yes) in STAGES.items()
     }
-    tasks[GUARD] = (drawn, order[:_GUARD_ROWS])
+    if recipe.guarded:
+        tasks[GUARD] = (drawn, order[:_GUARD_ROWS])
     pairs, unseen = [], []
     for name, (labels, rows) in tasks.items():
         svm, platt, log_odds = _fit_one(reduced, labels, rows, folds)

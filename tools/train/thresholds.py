@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
-from upkin.metadata.orientation import TURNS, Orientation
+from tools.train.samples import still_needed
+from upkin.metadata.orientation import TURNS
 from upkin.orientation.cascade import (
     STEPS,
+    Ask,
     Rules,
     View,
     calibrated,
@@ -23,38 +25,46 @@ _MISSES = 0.01
 """The share of turned photos that may be called surely upright."""
 _HASTE = 0.0004
 """The share of pictures that a step may settle wrongly, where going on would have been right."""
+_LEAST_ENOUGH = (0.9, 0.98, 0.98)
+"""The later steps can end in a turn, and must not stop short of being sure of it."""
 _LEAST_SURE = 0.9
-_NEVER = 1.01
+NEVER = 1.01
 
 
 @dataclass(frozen=True)
 class Trials:
     """Every photo in each of the four turns."""
 
-    evidence: Odds
+    looks: Odds
     """(photos, 4 or 8, 4): for the views of `Samples`, the log probability of each turn."""
+    votes: Odds | None = None
+    """The same from the SVMs of the vote, if the engine has them."""
 
     @property
     def truth(self) -> NDArray[np.int64]:
         """For each trial, the index of the right turn."""
-        return np.tile(np.arange(len(TURNS)), len(self.evidence))
+        return np.tile(np.arange(len(TURNS)), len(self.looks))
 
     def run(self, rules: Rules) -> list[list[Odds]]:
         """What `deliberate` gives for each trial."""
-        return [self._run(views, turn, rules) for views in self.evidence for turn in TURNS]
+        return [
+            deliberate(_asking(self.looks, photo, turn), _asking(self.votes, photo, turn), rules)
+            for photo in range(len(self.looks))
+            for turn in TURNS
+        ]
 
-    @staticmethod
-    def _run(views: Odds, turn: int, rules: Rules) -> list[Odds]:
-        def look(view: View) -> Odds:
-            left = Orientation.of(view.turn).turn_to(Orientation.of(turn))
-            return views[TURNS.index(left) + len(TURNS) * view.fine]
 
-        return deliberate(look, rules)
+def _asking(evidence: Odds | None, photo: int, turn: int) -> Ask:
+    def ask(view: View) -> Odds:
+        assert evidence is not None
+        return evidence[photo, TURNS.index(still_needed(turn, view.turn)) + len(TURNS) * view.fine]
+
+    return ask
 
 
 def choose_rules(trials: Trials) -> Rules:
-    steps = len(STEPS) if trials.evidence.shape[1] > len(TURNS) else 1
-    plain = Rules([1.0] * steps, [_NEVER] * (steps - 1), _NEVER, _NEVER)
+    steps = 1 if trials.votes is None else len(STEPS)
+    plain = Rules([1.0] * steps, [NEVER] * (steps - 1), NEVER, NEVER)
     evidence = np.log(np.array(trials.run(plain)) + 1e-300)  # (trials, steps, turns)
     truth = trials.truth
     right_in_the_end = evidence[:, -1].argmax(axis=1) == truth
@@ -68,7 +78,7 @@ def choose_rules(trials: Trials) -> Rules:
         if step < steps - 1:
             hasty = (odds.argmax(axis=1) != truth[going]) & right_in_the_end[going]
             settled = settledness(step, odds)
-            enough.append(_threshold(settled[hasty], _HASTE * len(truth), least=0.97))
+            enough.append(_threshold(settled[hasty], _HASTE * len(truth), _LEAST_ENOUGH[step]))
             going = going[settled < enough[-1]]
 
     upright, turned = final[truth == 0], final[truth != 0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from upkin.metadata.orientation import TURNS, Orientation
 from upkin.orientation.hierarchy import Odds
 from upkin.orientation.verdict import Verdict
 
-STEPS = ("first look", "second look", "all four turns", "more pixels")
+STEPS = ("first look", "second look", "vote of four turns", "vote with more pixels")
 
 NO_OPINION = Verdict(turn=0, confidence=0.25, sure=False, sideways=0.5)
 
@@ -36,10 +36,20 @@ class View:
         turned = Orientation.of(self.turn)
         return turned.then(Orientation.MIRROR) if self.fine else turned
 
+    def in_every_turn(self) -> list[View]:
+        """This view turned further by each of `TURNS`."""
+        alike = {View(turn, self.fine).orientation: View(turn, self.fine) for turn in TURNS}
+        return [alike[self.orientation.turned(turn)] for turn in TURNS]
+
     def for_picture(self, evidence: Odds) -> Odds:
         """Evidence on how to turn this view, as evidence on how to turn the picture."""
         needs = [self.orientation.turn_to(Orientation.of(turn)) for turn in TURNS]
         return evidence[..., [TURNS.index(turn) for turn in needs]]
+
+
+Ask = Callable[[View], Odds]
+"""Gives the log probability that a view needs each of `TURNS`: from one look at it, or from a vote
+among its four turns."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +57,7 @@ class Rules:
     """The numbers that training chose, on photos that the SVMs had not seen."""
 
     sharpness: list[float]
-    """For each step in use, the factor on the mean evidence that calibrates it."""
+    """For each step in use, the factor on the evidence that calibrates it."""
     enough: list[float]
     """For each step but the last, the probability that ends the cascade."""
     sure_upright: float
@@ -58,29 +68,29 @@ class Rules:
         return cls(**json.loads(file.read_bytes()))
 
 
-def deliberate(look: Callable[[View], Odds], rules: Rules) -> list[Odds]:
-    """The probability of each of `TURNS` after each step that was needed.
-
-    `look` gives the log probabilities of the turns that a view needs.
-    """
-    seen: dict[View, Odds] = {}
-    opinions: list[Odds] = []
-    for step, sharpness in enumerate(rules.sharpness):
-        for view in views_of(step, seen.get(View(0))):
-            if view not in seen:
-                seen[view] = view.for_picture(look(view))
-        opinions.append(calibrated(np.mean(list(seen.values()), axis=0), sharpness))
+def deliberate(look: Ask, vote: Ask, rules: Rules) -> list[Odds]:
+    """The probability of each of `TURNS` after each step that was needed."""
+    opinions = []
+    for step, (sharpness, evidence) in enumerate(
+        zip(rules.sharpness, _steps(look, vote), strict=False)
+    ):
+        opinions.append(calibrated(evidence, sharpness))
         if step < len(rules.enough) and settledness(step, opinions[-1]) >= rules.enough[step]:
             break
     return opinions
 
 
-def views_of(step: int, first_evidence: Odds | None) -> list[View]:
-    if first_evidence is None:
-        return [View(0)]
-    if step == 1:  # if the likeliest turn is right, the embedding needs this view anyway
-        return [View(TURNS[1 + int(first_evidence[1:].argmax())])]
-    return [View(turn, fine=step == 3) for turn in TURNS]
+def _steps(look: Ask, vote: Ask) -> Iterator[Odds]:
+    """The evidence of each of `STEPS`, computed only when it is asked for."""
+    first = look(View(0))
+    yield first
+    # If the likeliest turn is right, the embedding needs this view anyway.
+    likeliest = View(TURNS[1 + int(first[1:].argmax())])
+    yield (first + likeliest.for_picture(look(likeliest))) / 2
+    coarse = vote(View(0))
+    yield coarse
+    fine = View(0, fine=True)
+    yield (coarse + fine.for_picture(vote(fine))) / 2
 
 
 def calibrated(evidence: Odds, sharpness: float) -> Odds:

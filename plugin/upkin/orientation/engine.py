@@ -17,6 +17,7 @@ from upkin.features.wavelet import wavelet_statistics
 from upkin.orientation.cascade import NO_OPINION, Rules, View, conclude, deliberate
 from upkin.orientation.hierarchy import Hierarchy, Odds, combine_stages
 from upkin.orientation.verdict import Verdict
+from upkin.orientation.vote import ballot
 
 Features = NDArray[np.float32]
 
@@ -38,7 +39,7 @@ class Judgement:
 
 
 class Subject:
-    """One picture and whatever has been computed from its views, so that nothing is twice."""
+    """One picture and the features of its views, so that no work is repeated."""
 
     def __init__(self, pixels: Pixels, backbone: Backbone | None) -> None:
         self._pixels = pixels
@@ -66,7 +67,8 @@ class Subject:
 class Engine:
     def __init__(self, name: str, folder: Path, backbone: Backbone | None) -> None:
         self._inputs = INPUTS[name]
-        self._hierarchy = Hierarchy(folder / f"{name}.onnx")
+        self._look = Hierarchy(folder / f"{name}.onnx")
+        self._vote = Hierarchy(folder / f"{name}-vote.onnx") if backbone else None
         self._rules = Rules.read(folder / f"{name}.json")
         self._backbone = backbone
 
@@ -79,9 +81,20 @@ class Engine:
 
     def _verdict(self, subject: Subject) -> Verdict:
         @functools.cache
-        def log_odds(view: View) -> Odds:
-            features = [subject.features(name, view) for name in self._inputs]
-            return self._hierarchy.log_odds(np.concatenate(features))
+        def features(view: View) -> Features:
+            return np.concatenate([subject.features(name, view) for name in self._inputs])
 
-        opinions = deliberate(lambda view: combine_stages(log_odds(view)[:-1]), self._rules)
-        return conclude(opinions[-1], drawn=log_odds(View(0))[-1] > 0, rules=self._rules)
+        @functools.cache
+        def log_odds(view: View) -> Odds:
+            return self._look.log_odds(features(view))
+
+        def look(view: View) -> Odds:
+            return combine_stages(log_odds(view))
+
+        def vote(view: View) -> Odds:
+            assert self._vote is not None
+            views = np.stack([features(turned) for turned in view.in_every_turn()])
+            return combine_stages(self._vote.log_odds(ballot(views)))
+
+        odds = deliberate(look, vote, self._rules)[-1]
+        return conclude(odds, drawn=log_odds(View(0))[-1] > 0, rules=self._rules)

@@ -22,8 +22,8 @@ def model_version(engine: str) -> str:
     """Changes whenever the engine's models do."""
     _check_name(engine)
     checksum = zlib.crc32(BACKBONE_VERSION.encode()) if engine == "full" else 0
-    for file in (f"{engine}.onnx", f"{engine}.json"):
-        checksum = zlib.crc32((bundled("models") / file).read_bytes(), checksum)
+    for file in sorted(bundled("models").glob(f"{engine}*")):
+        checksum = zlib.crc32(file.read_bytes(), checksum)
     return f"{checksum:08x}"
 
 

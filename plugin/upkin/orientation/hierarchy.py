@@ -22,19 +22,21 @@ GUARD = "drawn"
 
 
 class Hierarchy:
-    """An engine's ONNX model: scaling, projection, the four SVMs and their Platt sigmoids."""
+    """An engine's ONNX model: scaling, projection, the SVMs and their Platt sigmoids."""
 
     def __init__(self, model: Path | bytes) -> None:
         self._session = open_session(model)
 
     def log_odds(self, features: NDArray[np.float32]) -> Odds:
-        """For one view's features, the answers of `STAGES` and then of `GUARD`."""
+        """For one view's features, the answers of `STAGES` and then of `GUARD`, if it has one."""
         return self._session.run(None, {"features": features[None]})[0][0].astype(np.float64)
 
 
 def combine_stages(log_odds: Odds) -> Odds:
-    """The log probability of each of `TURNS`, (..., 4), from the `STAGES`' log odds, (..., 3)."""
+    """The log probability of each of `TURNS`, (..., 4), from a `Hierarchy`'s log odds."""
     signs = np.array(
         [[(turn in yes) - (turn in no) for turn in TURNS] for no, yes in STAGES.values()]
     )
-    return -(np.logaddexp(0, -log_odds[..., None] * signs) * np.abs(signs)).sum(axis=-2)
+    return -(np.logaddexp(0, -log_odds[..., : len(STAGES), None] * signs) * np.abs(signs)).sum(
+        axis=-2
+    )

@@ -25,11 +25,15 @@ class Look:
 
     @property
     def layout(self) -> NDArray[np.float32]:
-        """What is in the picture and where: for each block, the class token and weighted means."""
+        """What is in the picture and where: (blocks, `POOLS`, 384), flattened.
+
+        The pools are the class token, the mean patch token, and that mean weighted by a ramp from
+        top to bottom and by one from left to right.
+        """
         side = math.isqrt(self.tokens.shape[1] - 1)
         ramp = (np.arange(side, dtype=np.float32) + 0.5) * 2 / side - 1
         down, across = np.repeat(ramp, side), np.tile(ramp, side)
-        weights = np.stack([np.ones_like(down), down, across, down**2 - 1 / 3, across**2 - 1 / 3])
+        weights = np.stack([np.ones_like(down), down, across])
         means = weights @ self.tokens[:, 1:] / np.float32(side**2)
         return np.concatenate([self.tokens[:, :1], means], axis=1).ravel()
 

@@ -15,11 +15,9 @@ from filelock import FileLock
 
 from upkin.atomic import write_atomically
 from upkin.errors import UpkinError
-from upkin.features.backbone.shape import VERSION
+from upkin.features.backbone.shape import REPOSITORY, REVISION, VERSION
 from upkin.locations import cache_folder
 
-REPOSITORY = "facebook/dinov2-small"
-REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 FILE = "model.safetensors"
 SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 
