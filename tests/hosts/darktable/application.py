@@ -19,6 +19,12 @@ SETTINGS = {
     "ui_last/grouping": "TRUE",
     "lua/_scripts_install/dont_show": "TRUE",  # darktable's own script can hang its start
 }
+KEYS = {
+    "lua/Upkin: Find similar": "F6",
+    "lua/Upkin: Turn upright": "F7",
+    "lua/Upkin: Undo turn": "F8",
+    "lib/image/rotate selected images 90 degrees CW": "F9",
+}
 PANEL = """
 local _, messages, results = table.unpack(require("upkin/panel").parts)
 local texts = {}
@@ -50,10 +56,14 @@ class Application:
         self.catalogue = DarktableCatalogue(databases, None)
         self._process = None
         desktop.xdotool("mousemove", 0, 0)  # a shortcut acts on the photo under the pointer
+        desktop.env.pop("OMP_NUM_THREADS", None)  # with it, darktable 5 exports half a picture
 
     def start(self, *arguments):
+        shortcuts = [f"{key}={action}\n" for action, key in KEYS.items()]
+        (self.config / "shortcutsrc").write_text("".join(shortcuts))
         command = (program("darktable"), "--disable-opencl", "-d", "lua", *arguments)
         self._process = self.desktop.start(*command)
+        # darktable 5 never answers a call that comes before its Lua has started.
         wait_for(lambda: self._call("Lua", "string:return 'up'", check=False), "darktable")
         if (self.config / "lua/upkin").exists():
             # The script waits for a sign of the user.
@@ -61,8 +71,10 @@ class Application:
             wait_for(lambda: self.lua(code) == "true", "Upkin's panel")
 
     def quit(self):
+        wait_for(self.catalogue.databases.is_calm, "darktable to finish its thumbnails")
         self._call("Quit", check=False)
-        assert self._process.wait(60) == 0
+        status = self._process.wait(60)
+        assert status == 0, f"darktable ended with status {status}"
         self.desktop.stop(self._process)
         log = self.desktop.log("darktable").read_text(errors="replace")
         assert not re.search(r"LUA ERROR(?! : cannot open .*luarc)|database is locked", log), log
@@ -83,9 +95,9 @@ class Application:
     def select(self, *photos):
         self.lua(f"dt.gui.selection {{ {', '.join(map(self.image, photos))} }}")
 
-    def act(self, action):
-        """As a shortcut does."""
-        self.lua(f"dt.gui.action({literal(action)}, 0, '', '', 1)")
+    def press(self, action):
+        """The key that is the action's shortcut."""
+        self.desktop.xdotool("key", KEYS[action])
 
     def panel(self):
         """The texts in Upkin's panel, below its buttons."""
@@ -124,8 +136,9 @@ class Application:
         return {photo: Image.open(Path(folder, photo.stem + ".jpg")) for photo in photos}
 
     def _call(self, method, *arguments, check=True):
+        patience = 120_000 if check else 2000
         return self.desktop.run(
-            *("dbus-send", "--session", "--print-reply=literal", "--reply-timeout=120000"),
+            *("dbus-send", "--session", "--print-reply=literal", f"--reply-timeout={patience}"),
             *("--dest=org.darktable.service", "/darktable"),
             *(f"org.darktable.service.Remote.{method}", *arguments),
             check=check,

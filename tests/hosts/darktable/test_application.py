@@ -1,6 +1,7 @@
 """Upkin in the real darktable. Starting it takes seconds, so each test tells a whole story."""
 
 import os
+import re
 import shutil
 
 import numpy as np
@@ -80,7 +81,7 @@ def test_case_7_8_18_20_import_tag_find_similar_turn_and_export(darktable, roll,
         f" style:apply({darktable.image(edited)}) end end"
     )
     darktable.select(theirs)
-    darktable.act(ROTATE)
+    darktable.press(ROTATE)
     wait_for(lambda: darktable.orientation(theirs), "the user's turn")
     edits = steps(darktable, edited)
     assert b"exposure" in dict(edits)
@@ -98,7 +99,7 @@ def test_case_7_8_18_20_import_tag_find_similar_turn_and_export(darktable, roll,
     before = {path: path.read_bytes() for path in (edited, six, two, undone)}
     darktable.add(roll)
     expected = {six: {UPSIDE_DOWN}, two: {LEFT}, undone: {RIGHT}, dismissed: {UPSIDE_DOWN}}
-    wait_for(lambda: darktable.tags(copy), "the tag for copies")
+    wait_for(lambda: darktable.tags(copy) and all(map(darktable.tags, expected)), "the tags")
     darktable.wait_until_idle()
     assert {photo: turn_tags(darktable, photo) for photo in expected} == expected
     assert darktable.tags(copy) < darktable.tags(six)
@@ -107,7 +108,7 @@ def test_case_7_8_18_20_import_tag_find_similar_turn_and_export(darktable, roll,
     collection = darktable.collection()
     darktable.lua("dt.preferences.write('upkin', 'matches', 'integer', 2)")
     darktable.select(six)
-    darktable.act("lua/Upkin: Find similar")
+    darktable.press("lua/Upkin: Find similar")
     wait_for(lambda: darktable.collection() != collection, "the matches")
     assert len(darktable.collection()) == 3
     assert {darktable.id(six), darktable.id(copy)} < darktable.collection()
@@ -118,10 +119,10 @@ def test_case_7_8_18_20_import_tag_find_similar_turn_and_export(darktable, roll,
     assert darktable.collection() == collection
 
     darktable.select(six, two, undone, dismissed)
-    darktable.act("lua/Upkin: Turn upright")
+    darktable.press("lua/Upkin: Turn upright")
     wait_for(lambda: darktable.panel() == ["Turned 3 photos."], "the turns")
     darktable.select(undone)
-    darktable.act("lua/Upkin: Undo turn")
+    darktable.press("lua/Upkin: Undo turn")
     wait_for(lambda: darktable.panel() == ["Turned 1 photo back."], "the undo")
     darktable.desktop.upkin("apply", edited.parent)
     wait_for(lambda: darktable.orientation(edited), "a turn from the command line")
@@ -160,7 +161,8 @@ def test_a_first_start_tags_privately_and_a_purge_leaves_nothing(darktable, roll
     darktable.quit()
     assert "Upkin" in sidecar.read_text()
 
-    (darktable.desktop.home / ".cache/upkin").unlink(missing_ok=True)  # the real model cache
+    if (real_models := darktable.desktop.home / ".cache/upkin").is_symlink():
+        real_models.unlink()
     darktable.desktop.upkin("purge", "--yes", "--undo-turns")
     darktable.start()
     wait_for(lambda: not (darktable.config / "lua").exists(), "the script to remove itself")
@@ -170,7 +172,7 @@ def test_a_first_start_tags_privately_and_a_purge_leaves_nothing(darktable, roll
     assert not darktable.rows("SELECT name FROM data.tags WHERE name LIKE '%upkin%'")
     assert not darktable.rows("SELECT name FROM data.sqlite_master WHERE name LIKE '%upkin%'")
     assert not (darktable.config / "luarc").exists()
-    assert "lua/upkin" not in (darktable.config / "darktablerc").read_text()
+    assert not re.search(r"(?m)^[^=]*upkin", (darktable.config / "darktablerc").read_text())
 
 
 def test_the_script_keeps_a_raws_look_and_a_groups_tags_and_shows_failures(darktable, roll, shared):

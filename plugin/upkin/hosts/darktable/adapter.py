@@ -65,7 +65,7 @@ class Darktable(Host):
         if privacy.remove_triggers(databases):
             lines.append(f"Removed Upkin's trigger from {databases.data}")
         text = _contents(settings)
-        ours = rb"(?m)^lua/%s/.*\n?" % load_manifest().id.encode()
+        ours = rb"(?m)^(lua|plugins/lighttable(/\d+)?)/%s[/_].*\n?" % load_manifest().id.encode()
         if (rest := re.sub(ours, b"", text)) != text:
             write_atomically(settings, rest)
             lines.append(f"Removed Upkin's preferences from {settings}")

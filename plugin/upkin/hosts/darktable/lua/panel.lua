@@ -120,11 +120,27 @@ function panel.build(perform, catch_up)
   panel.parts = { box("vertical", actions, others), messages, results }
 end
 
+local function darktable_setting(key)
+  return dt.preferences.read("darktable", "plugins/lighttable/" .. key, "string")
+end
+
+-- darktable 5.0.1 comes with a filter that reads "all images" and hides each edited photo, so a
+-- photo would vanish as it is turned. Nobody can have chosen that value, and one reset ends it.
+local function mend_filter()
+  local first = darktable_setting("filtering/item0") .. darktable_setting("filtering/string0")
+  if dt.configuration.version == "5.0.1" and first == "32%" then
+    dt.gui.action("lib/filtering", 0, "reset", "activate", 1)
+  end
+end
+
 -- darktable rebuilds the current view for this, which only the lighttable takes well.
 function panel.register()
+  mend_filter()
+  local first_time = darktable_setting(declared.id .. "/expanded") == ""
   local place = { [dt.gui.views.lighttable] = { "DT_UI_CONTAINER_PANEL_RIGHT_CENTER", 1000 } }
   dt.register_lib(declared.id, declared.name, true, false, place,
     box("vertical", table.unpack(panel.parts)))
+  if first_time then dt.gui.libs[declared.id].expanded = true end
   panel.registered = true
 end
 

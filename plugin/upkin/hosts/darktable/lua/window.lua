@@ -33,7 +33,11 @@ function window.when_open(task)
       if stirred then break end
     end
     window.view = dt.gui.current_view().id
-    task()
+    local succeeded, cause = pcall(task)
+    if not succeeded then
+      dt.print("Upkin's script has stopped: " .. tostring(cause))
+      error(cause, 0)
+    end
   end)
 end
 
