@@ -39,7 +39,7 @@ def main() -> None:
             tokens = torch.cat([model.layernorm(states[block]) for block in BLOCKS]).numpy()
         stored[f"picture{size}"] = pixels
         stored[f"tokens{size}"] = tokens[:, ::_EVERY].astype(np.float16)
-    np.savez_compressed(TARGET, every=_EVERY, **stored)
+    np.savez_compressed(TARGET, allow_pickle=False, every=_EVERY, **stored)
 
 
 if __name__ == "__main__":

@@ -3,4 +3,6 @@
 from tools.options import run_sections
 
 if __name__ == "__main__":
-    run_sections("tools.evaluate", ("orientation", "lyu", "retrieval", "links"), __doc__)
+    run_sections(
+        "tools.evaluate", ("orientation", "lyu", "ablation", "retrieval", "links"), __doc__
+    )

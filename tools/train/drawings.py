@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -11,6 +13,7 @@ from upkin.features.scaling import Pixels, resize, with_short_side
 
 Box = tuple[int, int, int, int]
 Colour = tuple[int, ...]
+Choice = TypeVar("Choice")
 
 _FONTS = (
     *("DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "DejaVuSansMono.ttf", "DejaVuSerif.ttf"),
@@ -61,21 +64,19 @@ class _Sheet:
             "desktop": [(1280, 720), (1024, 768), (1152, 720), (800, 500)],
             "figure": [(640, 480), (800, 450), (500, 500), (480, 640)],
         }[kind]
-        width, height = sizes[random.integers(len(sizes))]
+        width, height = self._pick(sizes)
         self.dark = kind != "page" and random.random() < 0.35
         self.paper = self._shade()
         self.ink = self._shade(opposite=True)
         self.accent = self.ink if kind == "page" and random.random() < 0.7 else self._colour()
-        self.font = random.choice(_fonts())
+        self.font = self._pick(_fonts())
         self.size = self._between(8, 15) if kind == "page" else self._between(12, 21)
         self.image = Image.new("RGB", (width, height), self.paper)
         self.pen = ImageDraw.Draw(self.image)
         if kind == "page":
             self._page(width, height)
         elif kind == "figure":
-            block = random.choice(
-                [self._chart, self._chart, self._diagram, self._table, self._text]
-            )
+            block = self._pick([self._chart, self._chart, self._diagram, self._table, self._text])
             self._heading((50, 10, width - 30, 60))
             block((50, 60, width - 30, height - 40))
         else:
@@ -91,7 +92,7 @@ class _Sheet:
 
     def _screen(self, width: int, height: int) -> None:
         top, left = self._between(24, 90), 0
-        self.pen.rectangle((0, 0, width, top), self.random.choice([self._shade, self._colour])())
+        self.pen.rectangle((0, 0, width, top), self._pick([self._shade, self._colour])())
         self._write(16, top // 4, width // 3, self.size)
         self._write(width - 90, 4, 80, 12)
         if width > height and self.random.random() < 0.6:
@@ -108,10 +109,10 @@ class _Sheet:
             self.pen.rectangle((0, height - 50, width, height), self._shade())
             self._tiles((10, height - 44, min(width, 420), height - 4))
 
-    def _stack(self, box: Box, blocks: list) -> None:
+    def _stack(self, box: Box, blocks: Sequence[Callable[[Box], None]]) -> None:
         left, top, right, bottom = box
         while bottom - top > 40:
-            block = blocks[self.random.integers(len(blocks))]
+            block = self._pick(blocks)
             tall = 2 * self.size if block == self._heading else self._between(60, 280)
             block((left, top, right, min(top + tall, bottom)))
             top += tall + self._between(4, 24)
@@ -195,7 +196,7 @@ class _Sheet:
         corners = self.random.uniform(box[:2], box[2:], (self._between(3, 9), 2)) * 0.85
         self.pen.line([(x + 45, y + 18) for x, y in corners], self.ink, 2)
         for x, y in corners.astype(int).tolist():
-            shape = self.random.choice([self.pen.rectangle, self.pen.ellipse])
+            shape = self._pick([self.pen.rectangle, self.pen.ellipse])
             shape((x, y, x + 90, y + 36), self._shade(), self.accent, 2)
             self._write(x + 12, y + 10, 66, 13)
 
@@ -213,6 +214,9 @@ class _Sheet:
 
     def _colour(self) -> Colour:
         return tuple(self.random.integers(20, 240, 3).tolist())
+
+    def _pick(self, choices: Sequence[Choice]) -> Choice:
+        return choices[self._between(0, len(choices))]
 
     def _between(self, low: int, high: int) -> int:
         return int(self.random.integers(low, high))
@@ -232,4 +236,4 @@ def _fonts() -> list[str]:
 def _font(path: str, size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     if not path:
         return ImageFont.load_default(size)
-    return ImageFont.truetype(str(path), size, layout_engine=ImageFont.Layout.BASIC)
+    return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.BASIC)
