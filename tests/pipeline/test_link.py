@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from tests.album import picture
+from tests.photos.samples import dng
 from tests.pipeline.linked import Linked, camera_data
 from tests.similarity.scenes import blank, half_dark, with_visitor
 from upkin.library.links import Links
@@ -52,7 +53,7 @@ def test_case_2_a_turn_in_exif_and_the_same_turn_baked_in_are_copies(linked, alb
 
 
 def test_case_14_a_raw_beside_its_jpeg_is_one_photo(linked, opened):
-    linked.save("a.dng", picture(1), format="PNG")  # The decoder goes by content.
+    linked.path("a.dng").write_bytes(dng(picture(1), preview=picture(1)))
     linked.save("A.JPG", picture(1))
     assert linked.scan() == {} == linked.groups("scene")
     assert opened == []
@@ -67,8 +68,8 @@ def test_case_14_a_raw_beside_its_jpeg_is_one_photo(linked, opened):
 
 def test_a_backup_of_a_raw_and_its_jpeg_is_no_scene(linked):
     for folder in ("card", "backup"):
-        linked.save(f"{folder}/a.dng", picture(1), format="PNG")
         linked.save(f"{folder}/a.jpg", with_visitor(picture(1), 60))
+        linked.path(f"{folder}/a.dng").write_bytes(dng(picture(1), preview=picture(1)))
     assert sorted(map(sorted, linked.scan().values())) == [
         ["backup/a.dng", "card/a.dng"],
         ["backup/a.jpg", "card/a.jpg"],
@@ -148,6 +149,15 @@ def test_identical_files_are_grouped_unopened_however_many(linked, opened):
     assert len(linked.scan()[1]) == 40
     assert set(linked.described(1).values()) == {(), ("identical",)}
     assert opened == []
+
+
+def test_a_duplicate_that_becomes_a_hard_link_leaves_its_group(linked):
+    original = linked.save("a.jpg", picture(1))
+    os.utime(shutil.copy(original, linked.path("b.jpg")), (1e9, 1e9))
+    assert linked.scan() == {1: {"a.jpg", "b.jpg"}}
+    linked.path("b.jpg").unlink()
+    os.link(original, linked.path("b.jpg"))
+    assert linked.scan() == {}
 
 
 def test_a_group_keeps_its_id_through_growth_moves_and_absence(linked, album, tmp_path):

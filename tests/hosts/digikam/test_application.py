@@ -83,23 +83,24 @@ class Digikam:
         self.desktop.xdotool("windowactivate", "--sync", self.window, "key", "ctrl+q")
         self.process.wait(120)
 
-    def select_first(self):
+    def select(self, position):
         xdotool = self.desktop.xdotool
         xdotool("windowactivate", "--sync", self.window, "mousemove", 140, 144, "click", 1)
         time.sleep(1.5)
-        xdotool("mousemove", 525, 318, "click", 1, "sleep", 0.6)
+        xdotool("mousemove", 525 + 168 * position, 318, "click", 1, "sleep", 0.6)
 
     def open_with(self, entry):
-        self.select_first()
+        self.select(0)
         self.pop_up("click", 3)
         self.pop_up("key", "w")
         self.desktop.xdotool("key", entry)
 
     def pop_up(self, *action):
         def windows():
-            return self.desktop.xdotool("search", "--onlyvisible", "--class", "digikam").split()
+            search = ("search", "--onlyvisible", "--class", "digikam")
+            return self.desktop.xdotool(*search, check=False).split()
 
-        before = set(windows())
+        before = set(wait_for(windows, "digiKam's window"))
         self.desktop.xdotool(*action)
         wait_for(lambda: set(windows()) - before, "a menu")
 
@@ -182,6 +183,17 @@ def test_cases_18_and_20_tags_and_turns_arrive_and_cost_the_user_nothing(tmp_pat
         assert not Path(f"{imported}.xmp").exists()
         wait_for(lambda: digikam.orientation(imported) == 1, "the deleted sidecar to be noticed")
 
+        desktop.upkin("apply", copy)
+        wait_for(lambda: digikam.orientation(copy) == 6, "the turn")
+        digikam.select(3)
+        desktop.xdotool("key", "ctrl+shift+Right")
+        wait_for(lambda: digikam.orientation(copy) != 6, "the user's own turn")
+        in_sidecar = ("exiftool", "-s3", "-n", "-Orientation", f"{copy}.xmp")
+        wait_for(
+            lambda: int(desktop.run(*in_sidecar) or 1) == digikam.orientation(copy),
+            "the sidecar to follow",
+        )
+
         digikam.close()
         wait_for(lambda: not digikam.tags(imported), "our withdrawn tags to go")
         assert digikam.tags(rated) == {"Grandma", "Only here"}
@@ -191,7 +203,6 @@ def test_cases_18_and_20_tags_and_turns_arrive_and_cost_the_user_nothing(tmp_pat
         desktop.upkin("scan", digikam.folder)
         digikam.alter(f"DELETE FROM ImageTags WHERE imageid = {digikam.id_of(declined)}")
         wait_for(lambda: not Path(f"{declined}.xmp").exists(), "the user's removal to count")
-        assert "Upkin|Turn|Right" in Path(f"{copy}.xmp").read_text()
         assert set(notifications()) <= {"digikam"}, "only digiKam itself had something to say"
 
 

@@ -29,7 +29,6 @@ class Geeqie:
         self.process = desktop.start("geeqie", str(folder))
         self.window = desktop.window(r"a\.jpg.* Geeqie")
         desktop.xdotool("windowmove", self.window, 0, 0, "windowsize", self.window, 1270, 750)
-        wait_for(lambda: self.picture().width > 300, "the first photo")
 
     def choose(self, entry, rows):
         xdotool = self.desktop.xdotool
@@ -101,7 +100,7 @@ def test_from_install_before_its_first_start_to_uninstall(tmp_path):
         geeqie = Geeqie(desktop, folder)
         sideways = [Image.open(photo).copy() for photo in photos]
         upright = [image.rotate(-90, expand=True) for image in sideways]
-        assert geeqie.shows(sideways[0])
+        wait_for(lambda: geeqie.shows(sideways[0]), "the first photo")
         geeqie.choose(TURN_UPRIGHT, rows=[0, 1])
         wait_for(lambda: geeqie.shows(upright[0]), "the JPEG to turn")
         desktop.xdotool("mousemove", 80, FIRST_ROW + ROW_HEIGHT, "click", 1)
