@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
-from upkin.cli.main import app
+from upkin.cli.main import upkin
 
 AWKWARD = '-é "$(it\'s)".jpg'
 
@@ -18,7 +18,7 @@ def folder(album):
 
 
 def similar(*arguments):
-    return CliRunner().invoke(app, ["similar", *map(str, arguments)], catch_exceptions=False)
+    return CliRunner().invoke(upkin, ["similar", *map(str, arguments)], catch_exceptions=False)
 
 
 def test_each_query_gives_one_json_line_with_absolute_paths(folder, monkeypatch):

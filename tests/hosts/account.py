@@ -6,10 +6,10 @@ import shutil
 import subprocess
 from types import SimpleNamespace
 
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from tests.hosts.desktop import private_environment
-from upkin.cli.main import app
+from upkin.cli.main import upkin
 from upkin.errors import UpkinError
 
 
@@ -39,7 +39,7 @@ class Account:
         return path.read_text().splitlines() if path.exists() else []
 
     def upkin(self, *arguments):
-        done = CliRunner().invoke(app, list(map(str, arguments)))
+        done = CliRunner().invoke(upkin, list(map(str, arguments)))
         if isinstance(done.exception, UpkinError):
             return SimpleNamespace(status=2, said=str(done.exception))
         if done.exception and not isinstance(done.exception, SystemExit):

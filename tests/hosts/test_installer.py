@@ -194,7 +194,7 @@ def test_entries_are_valid_and_run_this_upkin_from_anywhere(account, monkeypatch
     subprocess.run(["desktop-file-validate", *entries], check=True)
 
     (awkward / "settings.toml").write_text("engine = 7\n")
-    (tmp_path / "typer.py").write_text("raise SystemExit(9)\n")
+    (tmp_path / "click.py").write_text("raise SystemExit(9)\n")
     (launcher,) = awkward.rglob("*.sh")
     bare = {"PATH": os.environ["PATH"], "HOME": str(account.home)}
     command = ["sh", launcher, "turn-upright", "-a.jpg"]

@@ -2,9 +2,14 @@
 
 from pathlib import Path
 
+import click
 
+from upkin.cli import options
+from upkin.pipeline.darktable.answer import answer
+
+
+@click.command()
+@click.argument("ask", type=options.PATH)
 def darktable(ask: Path) -> None:
     """Answer the request that Upkin's script in darktable has written to a file."""
-    from upkin.pipeline.darktable.answer import answer
-
     answer(ask)

@@ -1,31 +1,25 @@
 """`upkin groups`."""
 
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from upkin.cli.options import Json
+from upkin.cli import options
 from upkin.cli.output import count, say, show, show_json
 from upkin.library.library import open_library
 from upkin.pipeline.groups import KINDS, Group, Member, all_groups
 
 
-class Kind(StrEnum):
-    COPY = "copy"
-    SCENE = "scene"
-
-
-def groups(
-    kind: Annotated[Kind | None, typer.Option(help="List only groups of this kind.")] = None,
-    as_json: Json = False,
-) -> None:
+@click.command()
+@click.option("--kind", type=click.Choice(KINDS), help="List only groups of this kind.")
+@options.json
+def groups(kind: str | None, as_json: bool) -> None:
     """List the copies, and the shots of one scene, that scans have found.
 
     A group of copies starts with its best version, and says how each of the others differs from
     that. Upkin never deletes a photo.
     """
-    totals = dict.fromkeys([kind.value] if kind else KINDS, 0)
+    totals = dict.fromkeys([kind] if kind else KINDS, 0)
     with open_library() as library:
         for each in totals:
             for group in all_groups(library.index, each):
@@ -43,13 +37,13 @@ def groups(
 def _for_scripts(group: Group) -> dict[str, Any]:
     paths = [str(member.photo.path) for member in group.members]
     line: dict[str, Any] = {"id": group.id, "kind": group.kind, "paths": paths}
-    if group.kind == Kind.COPY:
+    if group.kind == "copy":
         line |= {"best": paths[0], "differences": [each.differences for each in group.members]}
     return line
 
 
 def _show(group: Group) -> None:
-    copies = group.kind == Kind.COPY
+    copies = group.kind == "copy"
     show(f"{'Copies' if copies else 'Scene'} {group.id}")
     for member in group.members:
         remark = f"  ({', '.join(member.differences) or 'best'})" if copies else ""

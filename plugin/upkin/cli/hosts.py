@@ -1,13 +1,14 @@
 """`upkin install`, `uninstall` and `doctor`, and the command that menu entries run."""
 
 import contextlib
+import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from upkin.cli.options import Json
+from upkin.cli import options
 from upkin.cli.output import say, show, show_json
 from upkin.errors import UpkinError
 from upkin.manifest import load_manifest
@@ -16,30 +17,34 @@ from upkin.settings import load_settings
 if TYPE_CHECKING:
     from upkin.hosts.host import Finding
 
-HostName = Annotated[str, typer.Argument(metavar="HOST", help="darktable, geeqie or digikam.")]
 
-
+@click.command()
+@click.argument("name", metavar="HOST")
+@click.option(
+    "--folder",
+    "folders",
+    type=options.PATH,
+    multiple=True,
+    metavar="FOLDER",
+    help="The import folder; repeat it for several. Default: digiKam's collections, "
+    "or your pictures folder for Geeqie.",
+)
+@click.option(
+    "--config-dir",
+    type=options.PATH,
+    metavar="FOLDER",
+    help="Its configuration, if not in a usual place.",
+)
+@click.option(
+    "--library",
+    type=options.PATH,
+    metavar="FILE",
+    help="Its database, if you name one when you start it.",
+)
 def install(
-    name: HostName,
-    folders: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--folder",
-            metavar="FOLDER",
-            help="The import folder; repeat it for several. Default: digiKam's collections, "
-            "or your pictures folder for Geeqie.",
-        ),
-    ] = None,
-    config_dir: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="Its configuration, if not in a usual place."),
-    ] = None,
-    library: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Its database, if you name one when you start it."),
-    ] = None,
+    name: str, folders: Sequence[Path], config_dir: Path | None, library: Path | None
 ) -> None:
-    """Put Upkin into a gallery: tags on import, and entries in its menu.
+    """Put Upkin into darktable, geeqie or digikam: tags on import, and entries in its menu.
 
     Close the gallery first. Run it again after upgrading or moving Upkin.
     """
@@ -51,7 +56,7 @@ def install(
     host = host_named(name)
     load_settings()  # a mistake in the file should stop us before the first change
     changes = installer.install(
-        host, load_manifest(), config=config_dir, folders=folders or (), library=library
+        host, load_manifest(), config=config_dir, folders=folders, library=library
     )
     _show_all(changes or [f"{host.title}'s files and settings are as they should be."])
     installation = load_installation(host.name)
@@ -65,7 +70,9 @@ def install(
     show(f"Upkin is set up in {host.title}.")
 
 
-def uninstall(name: HostName) -> None:
+@click.command()
+@click.argument("name", metavar="HOST")
+def uninstall(name: str) -> None:
     """Take Upkin out of a gallery and restore its settings. Tags and turns stay."""
     from upkin.hosts import installer
     from upkin.hosts.registry import host_named, watched
@@ -78,7 +85,9 @@ def uninstall(name: HostName) -> None:
         _show_all(remove_service())
 
 
-def doctor(as_json: Json = False) -> None:
+@click.command()
+@options.json
+def doctor(as_json: bool) -> None:
     """Check the settings, the model, the index, the service and each gallery.
 
     It changes nothing. Exit status 1 means that something is wrong; the fix is printed with it.
@@ -93,7 +102,11 @@ def doctor(as_json: Json = False) -> None:
     show_findings(findings, as_json)
 
 
-def action(action_id: str, files: list[Path], name: Annotated[str, typer.Option("--host")]) -> None:
+@click.command()
+@click.argument("action_id")
+@options.paths
+@click.option("--host", "name", required=True)
+def action(action_id: str, paths: Sequence[Path], name: str) -> None:
     """Run one of the manifest's actions for a gallery's menu, which has no terminal."""
     from upkin.hosts.notify import notify
     from upkin.hosts.registry import host_named
@@ -102,7 +115,7 @@ def action(action_id: str, files: list[Path], name: Annotated[str, typer.Option(
 
     host = host_named(name)
     try:
-        message = run_action(host, action_id, files, lambda photo: open_review(similar_to=photo))
+        message = run_action(host, action_id, paths, lambda photo: open_review(similar_to=photo))
     except (UpkinError, OSError) as error:
         host.report_failure(str(error))
         raise
@@ -150,7 +163,7 @@ def show_findings(findings: "Sequence[Finding]", as_json: bool = False) -> None:
             show(f"{finding.level:<5} {finding.text}")
             _show_all([f"      {finding.remedy}"] if finding.remedy else [])
     if any(finding.level == "fault" for finding in findings):
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _show_all(lines: Sequence[str]) -> None:

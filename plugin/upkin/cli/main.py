@@ -1,55 +1,68 @@
 """The `upkin` command, and the one place where an expected error becomes a message."""
 
+import importlib
 import io
 import os
 import sys
-from collections.abc import Callable
-from typing import Annotated
 
-import typer
+import click
 
-from upkin.cli import darktable, groups, hosts, purge, review, scan, service, similar, turns, watch
 from upkin.cli.output import say
 from upkin.errors import IndexDamagedError, UpkinError
 
-app = typer.Typer(
-    name="upkin",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
-    context_settings={"help_option_names": ["-h", "--help"]},
+_SECTIONS = {
+    "Find": ("scan", "orient", "similar", "groups", "watch"),
+    "Decide": ("review", "apply", "undo", "reset"),
+    "Set up": ("install", "uninstall", "doctor", "service", "purge"),
+}
+_MODULES = {
+    "darktable": ("darktable",),
+    "groups": ("groups",),
+    "hosts": ("install", "uninstall", "doctor", "action"),
+    "purge": ("purge",),
+    "review": ("review",),
+    "scan": ("scan", "orient"),
+    "service": ("service",),
+    "similar": ("similar",),
+    "turns": ("apply", "undo", "reset"),
+    "watch": ("watch",),
+}
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run: start-up is most of a query's time."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _SECTIONS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in _MODULES.items():
+            if cmd_name in names:
+                return getattr(importlib.import_module(f"upkin.cli.{module}"), cmd_name)
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:<9}", c.get_short_help_str(200)) for c in commands])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            say("Stopped. The work done so far is kept: run the command again to go on.")
+            sys.exit(130)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Start with `upkin scan FOLDER`. Exit status: 0 done, 1 done but some photos failed, "
     "2 could not run.",
 )
-
-_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Find": (scan.scan, scan.orient, similar.similar, groups.groups, watch.watch),
-    "Decide": (review.review, turns.apply, turns.undo, turns.reset),
-    "Set up": (hosts.install, hosts.uninstall, hosts.doctor, purge.purge),
-}
-for panel, commands in _PANELS.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
-app.add_typer(service.app, name="service", rich_help_panel="Set up")
-app.command(hidden=True)(hosts.action)
-app.command(hidden=True)(darktable.darktable)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"upkin {version('upkin')}")
-        raise typer.Exit
-
-
-@app.callback()
-def upkin(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
-    ] = False,
-) -> None:
+@click.version_option(package_name="upkin", message="upkin %(version)s")
+def upkin() -> None:
     """Find the photos that lie sideways or upside down, and each photo's copies and look-alikes.
 
     Upkin runs on your computer, sends nothing anywhere, and never changes a photo file.
@@ -65,18 +78,18 @@ def main() -> None:
         )
     try:
         try:
-            app(prog_name="upkin")
+            _run()
         except IndexDamagedError as error:
             say(str(error))
-            app(prog_name="upkin")
+            _run()
     except UpkinError as error:
         _fail(str(error))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except SystemExit as ending:
-        if ending.code == 130:
-            say("Stopped. The work done so far is kept: run the command again to go on.")
-        raise
+
+
+def _run() -> None:
+    upkin.main(prog_name="upkin", windows_expand_args=False)  # [1] or %x% in a name is text
 
 
 def _fail(message: str) -> None:

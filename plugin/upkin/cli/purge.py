@@ -1,8 +1,8 @@
 """`upkin purge`."""
 
-from typing import Annotated
+import sys
 
-import typer
+import click
 
 from upkin.cli.hosts import require_hosts_closed, uninstall_everything
 from upkin.cli.output import count, say
@@ -10,15 +10,12 @@ from upkin.cli.report import Report
 from upkin.errors import UpkinError
 
 
-def purge(
-    keep_turns: Annotated[
-        bool | None,
-        typer.Option(
-            "--keep-turns/--undo-turns", help="What becomes of applied turns. Default: ask."
-        ),
-    ] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask whether to go ahead.")] = False,
-) -> None:
+@click.command()
+@click.option(
+    "--keep-turns/--undo-turns", default=None, help="What becomes of applied turns. Default: ask."
+)
+@click.option("--yes", is_flag=True, help="Do not ask whether to go ahead.")
+def purge(keep_turns: bool | None, yes: bool) -> None:
     """Remove all that Upkin ever wrote: tags, its sidecars, host files, the index and the model.
 
     Your photos stay, and so does whatever you or other programs put in sidecars.
@@ -48,7 +45,7 @@ def purge(
     say(f"Cleaned or removed {count(cleaned, 'sidecar')}.")
     if report.failed:
         say("The index is kept, so that upkin purge can finish once those sidecars are in order.")
-        raise typer.Exit(1)
+        sys.exit(1)
     darktable = load_installation("darktable")
     for line in (*uninstall_everything(), *leave_farewell(darktable, undoing)):
         say(line)
@@ -58,8 +55,8 @@ def purge(
 
 def _ask(question: str, default: bool) -> bool:
     try:
-        return typer.confirm(question, default=default, err=True)
-    except typer.Abort:
+        return click.confirm(question, default=default, err=True)
+    except click.Abort:
         raise UpkinError(
             "Nothing was removed. Without a prompt, give --yes with --keep-turns or --undo-turns."
         ) from None

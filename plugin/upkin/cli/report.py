@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Self
 
-import typer
-
 from upkin.cli.meter import Meter
 from upkin.cli.output import describe, say, show, show_record_json
 from upkin.pipeline.progress import Progress
@@ -72,7 +70,7 @@ class Report(Progress):
 
     def exit_if_failed(self) -> None:
         if self.failed:
-            raise typer.Exit(1)
+            sys.exit(1)
 
     def _tell_problem(self, message: str) -> None:
         say(message)

@@ -2,9 +2,9 @@
 
 import contextlib
 import signal
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from upkin.cli.output import say
 from upkin.errors import UpkinError
@@ -13,17 +13,12 @@ if TYPE_CHECKING:
     from upkin.review.address import Address
 
 
-def review(
-    port: Annotated[
-        int,
-        typer.Option(
-            min=0, max=65535, metavar="N", show_default=False, help="Default: a free one."
-        ),
-    ] = 0,
-    no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Only print the page's address.")
-    ] = False,
-) -> None:
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: a free one."
+)
+@click.option("--no-browser", is_flag=True, help="Only print the page's address.")
+def review(port: int, no_browser: bool) -> None:
     """Look through turns, copies and similar photos in your browser.
 
     The page is served to this computer alone, at a secret address, until Ctrl-C.

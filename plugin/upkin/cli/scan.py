@@ -2,8 +2,12 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 
-from upkin.cli.options import DryRun, Engine, Jobs, Json, Paths, Weights, Xmp
+import click
+
+from upkin.cli import options
 from upkin.cli.output import count, say
 from upkin.cli.report import Report
 from upkin.settings import load_settings
@@ -11,14 +15,22 @@ from upkin.settings import load_settings
 _MOST_LISTED = 50
 
 
+@click.command()
+@options.paths
+@options.xmp
+@options.jobs
+@options.engine
+@options.weights
+@options.dry_run
+@options.json
 def scan(
-    paths: Paths,
-    xmp: Xmp = False,
-    jobs: Jobs = None,
-    engine: Engine = None,
-    weights: Weights = None,
-    dry_run: DryRun = False,
-    as_json: Json = False,
+    paths: Sequence[Path],
+    xmp: bool,
+    jobs: int | None,
+    engine: str | None,
+    weights: Path | None,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Index the photos in folders, list those that need turning, and link copies.
 
@@ -28,7 +40,7 @@ def scan(
     from upkin.library.library import open_library
     from upkin.pipeline.scan import scan as run_scan
 
-    settings = load_settings(xmp=xmp or None, engine=engine and engine.value, weights=weights)
+    settings = load_settings(xmp=xmp or None, engine=engine, weights=weights)
     report = Report(as_json, lambda record: record.status == "turn", _MOST_LISTED)
     with open_library() as library, report:
         run_scan(library, paths, settings, report, jobs=jobs, dry_run=dry_run)
@@ -53,12 +65,14 @@ def scan(
     report.exit_if_failed()
 
 
+@click.command()
+@options.paths
+@options.jobs
+@options.engine
+@options.weights
+@options.json
 def orient(
-    paths: Paths,
-    jobs: Jobs = None,
-    engine: Engine = None,
-    weights: Weights = None,
-    as_json: Json = False,
+    paths: Sequence[Path], jobs: int | None, engine: str | None, weights: Path | None, as_json: bool
 ) -> None:
     """Say which way is up for photos or folders, and store nothing.
 
@@ -66,7 +80,7 @@ def orient(
     """
     from upkin.pipeline.orient import orient as run_orient
 
-    settings = load_settings(engine=engine and engine.value, weights=weights)
+    settings = load_settings(engine=engine, weights=weights)
     with Report(as_json, lambda record: True) as report:
         run_orient(paths, settings, report, jobs=jobs)
     if report.statuses.total() != 1:

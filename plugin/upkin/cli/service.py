@@ -1,33 +1,31 @@
 """`upkin service install`, `remove` and `status`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from upkin.cli import options
 from upkin.cli.hosts import fetch_model, show_findings
 from upkin.cli.output import show
 from upkin.errors import UpkinError
 from upkin.photos.names import canonical
 from upkin.settings import load_settings, save_settings
 
-app = typer.Typer(no_args_is_help=True, help="Run the watcher in the background, from each login.")
+
+@click.group()
+def service() -> None:
+    """Run the watcher in the background, from each login."""
 
 
-@app.command()
-def install(
-    folders: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[FOLDER]...", help="Folders to add to the watched ones."),
-    ] = None,
-    xmp: Annotated[
-        bool, typer.Option("--xmp", help="Turn on the setting that writes tags to sidecars.")
-    ] = False,
-) -> None:
-    """Set the service up for your user, and start it."""
+@service.command()
+@options.folders
+@click.option("--xmp", is_flag=True, help="Turn on the setting that writes tags to sidecars.")
+def install(folders: Sequence[Path], xmp: bool) -> None:
+    """Add folders to the watched ones, set the service up, and start it."""
     from upkin.watch.service.control import install_service, is_needed
 
-    if strays := [folder for folder in folders or () if not folder.is_dir()]:
+    if strays := [folder for folder in folders if not folder.is_dir()]:
         raise UpkinError(f"{strays[0]} is not a folder.")
     if folders:
         together = dict.fromkeys([*load_settings().folders, *map(canonical, folders)])
@@ -40,7 +38,7 @@ def install(
         show(line)
 
 
-@app.command()
+@service.command()
 def remove() -> None:
     """Stop the service and remove it. The settings, the index and all tags stay."""
     from upkin.watch.service.control import remove_service
@@ -49,7 +47,7 @@ def remove() -> None:
         show(line)
 
 
-@app.command()
+@service.command()
 def status() -> None:
     """Say whether the service is running. Exit status 1 if it should be and is not."""
     from upkin.watch.service.control import service_findings

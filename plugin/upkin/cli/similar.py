@@ -1,12 +1,13 @@
 """`upkin similar`."""
 
-from enum import StrEnum
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from upkin.cli.options import Json, Weights
+from upkin.cli import options
 from upkin.cli.output import say, show, show_json
 from upkin.errors import PhotoError
 from upkin.photos.names import canonical
@@ -16,28 +17,26 @@ if TYPE_CHECKING:
     from upkin.pipeline.similar import Match
 
 
-class By(StrEnum):
-    AUTO = "auto"
-    RIHOG = "rihog"
-
-
+@click.command()
+@click.argument("photos", metavar="PHOTO...", type=options.PATH, nargs=-1, required=True)
+@click.option(
+    "--count", "-n", type=click.IntRange(1), metavar="N", help="Matches for each. Default: 12."
+)
+@click.option(
+    "--by",
+    type=click.Choice(["auto", "rihog"]),
+    default="auto",
+    help="rihog ranks by gradients alone, as in the Ri-HOG paper.",
+)
+@options.weights
+@options.json
 def similar(
-    photos: Annotated[
-        list[Path], typer.Argument(metavar="PHOTO", help="They need not be indexed.")
-    ],
-    count: Annotated[
-        int | None,
-        typer.Option("--count", "-n", min=1, metavar="N", help="Matches for each. Default: 12."),
-    ] = None,
-    by: Annotated[
-        By, typer.Option(help="rihog ranks by gradients alone, as in the Ri-HOG paper.")
-    ] = By.AUTO,
-    weights: Weights = None,
-    as_json: Json = False,
+    photos: Sequence[Path], count: int | None, by: str, weights: Path | None, as_json: bool
 ) -> None:
     """List the indexed photos most like a photo, best first.
 
-    A match is a copy (the same exposure), a scene (another shot of the same thing) or just alike.
+    The photo itself need not be indexed. A match is a copy (the same exposure), a scene (another
+    shot of the same thing) or just alike.
     """
     from upkin.library.library import open_library
     from upkin.pipeline.similar import SimilarSearch
@@ -47,7 +46,7 @@ def similar(
     with open_library() as library, SimilarSearch(library.index, settings) as search:
         for path in map(canonical, photos):
             try:
-                found = search.find(path, settings.matches, by.value)
+                found = search.find(path, settings.matches, by)
             except PhotoError as error:
                 failed = True
                 say(f"{path}: {error}")
@@ -62,7 +61,7 @@ def similar(
             "`upkin scan --engine full` on your folders."
         )
     if failed:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _show_json(path: Path, matches: "list[Match]") -> None:

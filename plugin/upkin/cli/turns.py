@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from upkin.cli.options import DryRun, Json, Paths
+import click
+
+from upkin.cli import options
 from upkin.cli.output import count, say
 from upkin.cli.report import Report
 from upkin.cli.scan import tell_pending
 from upkin.settings import load_settings
 
 
-def apply(paths: Paths, dry_run: DryRun = False, as_json: Json = False) -> None:
+@click.command()
+@options.paths
+@options.dry_run
+@options.json
+def apply(paths: Sequence[Path], dry_run: bool, as_json: bool) -> None:
     """Make the confident suggested turns, in sidecars or in the gallery that owns the photo.
 
     The photo files stay as they are, and `upkin undo` takes a turn back.
@@ -22,14 +28,21 @@ def apply(paths: Paths, dry_run: DryRun = False, as_json: Json = False) -> None:
     _close(report)
 
 
-def undo(paths: Paths, dry_run: DryRun = False, as_json: Json = False) -> None:
+@click.command()
+@options.paths
+@options.dry_run
+@options.json
+def undo(paths: Sequence[Path], dry_run: bool, as_json: bool) -> None:
     """Take back the turns that Upkin made. They are not suggested again until `upkin reset`."""
     report = _ask("UNDO", paths, dry_run, as_json)
     say(f"{'Would take' if dry_run else 'Took'} back {count(_turned(report), 'turn')}.")
     _close(report)
 
 
-def reset(paths: Paths, as_json: Json = False) -> None:
+@click.command()
+@options.paths
+@options.json
+def reset(paths: Sequence[Path], as_json: bool) -> None:
     """Forget your decisions about photos, so that Upkin may suggest turns and tags again.
 
     That is your own turns, dismissals, removed tags and "not the same". No photo is turned.

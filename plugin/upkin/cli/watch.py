@@ -4,12 +4,12 @@ import contextlib
 import signal
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from upkin.cli.options import Engine, Jobs, Json, Weights, Xmp
+from upkin.cli import options
 from upkin.cli.report import Report
 from upkin.errors import UpkinError
 from upkin.pipeline.record import Record
@@ -18,30 +18,32 @@ from upkin.settings import Settings, load_settings
 _BETWEEN_NOTIFICATIONS = 600.0
 
 
+@click.command()
+@options.folders
+@options.xmp
+@options.jobs
+@options.engine
+@options.weights
+@click.option("--notify", is_flag=True, help="Show failures as desktop notifications too.")
+@options.json
 def watch(
-    folders: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            metavar="[FOLDER]...", help="Default: those in the settings and those of the galleries."
-        ),
-    ] = None,
-    xmp: Xmp = False,
-    jobs: Jobs = None,
-    engine: Engine = None,
-    weights: Weights = None,
-    notify: Annotated[
-        bool, typer.Option("--notify", help="Show failures as desktop notifications too.")
-    ] = False,
-    as_json: Json = False,
+    folders: Sequence[Path],
+    xmp: bool,
+    jobs: int | None,
+    engine: str | None,
+    weights: Path | None,
+    notify: bool,
+    as_json: bool,
 ) -> None:
     """Catch up on folders, then follow them and deal with each photo as it arrives.
 
-    It runs at low priority until Ctrl-C. `upkin service install` runs it in the background.
+    With no folder named, it takes those in the settings and those of the galleries. It runs at low
+    priority until Ctrl-C. `upkin service install` runs it in the background.
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     def settings() -> Settings:
-        return load_settings(xmp=xmp or None, engine=engine and engine.value, weights=weights)
+        return load_settings(xmp=xmp or None, engine=engine, weights=weights)
 
     report = _Log(as_json, notify)
     with contextlib.suppress(KeyboardInterrupt):
@@ -49,7 +51,7 @@ def watch(
 
         run.lower_priority()
         try:
-            run.watch(folders or [], settings, report, jobs=jobs)
+            run.watch(folders, settings, report, jobs=jobs)
         except UpkinError as error:
             report.notify(f"Watching has stopped. {error}", urgent=True)
             raise
