@@ -1,0 +1,59 @@
+"""What each release stored still opens. A numbered folder is one format, and is never edited.
+
+It holds generated photos with their sidecars, the settings, and dumps of the index and the journal
+as they were after a scan of /photos, one turn, one removed tag and one "not the same".
+"""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.album import RIGHT, foreign_sidecar
+from upkin.pipeline.rules import Ask
+from upkin.settings import load_settings
+
+
+@pytest.fixture(params=["1"])
+def stored(request, album, home):
+    source = Path(__file__).with_name(request.param)
+    shutil.copytree(source / "photos", album.folder, dirs_exist_ok=True)
+    then, now = (f"X'{os.fsencode(folder).hex().upper()}" for folder in ("/photos", album.folder))
+    for name in ("index", "journal"):
+        with closing(sqlite3.connect(home / f"{name}.db")) as database:
+            database.executescript((source / f"{name}.sql").read_text().replace(then, now))
+    return source
+
+
+def test_tags_groups_and_decisions_are_kept(stored, album):
+    records = album.scan(xmp=True)
+    assert {name: r.decided for name, r in records.items() if r.decided} == {
+        "applied.jpg": "applied",
+        "dismissed.jpg": "dismissed",
+    }
+    assert {name: album.tags(name) for name in records if album.tags(name)} == {
+        "tagged.jpg": {RIGHT},
+        "original.jpg": {"Upkin|Copies|1"},
+        "copy.jpg": {"Upkin|Copies|1"},
+    }
+    assert album.engine.judged == 0
+
+
+def test_a_turn_can_be_undone_and_our_sidecars_go(stored, album):
+    album.scan("applied.jpg", request=Ask.UNDO)
+    assert album.text("applied.jpg") == foreign_sidecar(1)
+    (album.folder / "copy.jpg").unlink()
+    album.scan(xmp=True)
+    assert album.sidecars() == ["applied.jpg.xmp", "tagged.jpg.xmp"]
+
+
+def test_every_setting_is_read(stored, home):
+    shutil.copy(stored / "settings.toml", home)
+    settings = load_settings()
+    assert (settings.folders, settings.weights) == ((Path("/photos"),), Path("/models"))
+    assert (settings.engine, settings.matches) == ("classic", 20)
+    assert settings.xmp and settings.auto_turn and settings.scene_tags
+    assert "Exports" in settings.exclude and "Trash" not in settings.exclude
