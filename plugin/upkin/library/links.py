@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from upkin.library.database import Database
-from upkin.library.photos import LINKED, TO_REGROUP, join_path
+from upkin.library.photos import join_path
 
 SCHEMA = """
 CREATE TABLE links (
@@ -152,7 +152,7 @@ class Links:
                 (these,),
             )
             self._database.execute(
-                f"UPDATE photos SET linking = {LINKED} WHERE id {_AMONG}"
+                f"UPDATE photos SET linking = 0 WHERE id {_AMONG}"
                 " AND NOT EXISTS (SELECT 1 FROM descriptors WHERE photo = id AND serial > ?2)",
                 (these, newest_descriptor),
             )
@@ -167,8 +167,7 @@ class Links:
     def resume(self, photo: int) -> None:
         with self._database.transaction():
             self._database.execute("DELETE FROM postponed WHERE photo = ?", (photo,))
-            sql = f"UPDATE photos SET linking = max(linking, {TO_REGROUP}) WHERE id = ?"
-            self._database.execute(sql, (photo,))
+            self._database.execute("UPDATE photos SET linking = 1 WHERE id = ?", (photo,))
 
     # Grouping: from `to_regroup` to `members`.
 

@@ -12,9 +12,6 @@ from upkin.library.database import Database
 from upkin.library.photo import Analysis, Change, Emission, IndexedPhoto, Standing
 from upkin.metadata.orientation import Orientation
 
-LINKED, TO_REGROUP, TO_COMPARE = range(3)
-"""The `linking` column: done; its path or presence has changed; its picture is new."""
-
 SCHEMA = """
 CREATE TABLE photos (
     id INTEGER PRIMARY KEY,
@@ -44,6 +41,7 @@ CREATE TABLE descriptors (
 )
 """
 """`stamp` sums up the sidecars, host records and settings that the standing was worked out from.
+`linking` marks a photo that is new, changed, moved, gone or back, and has yet to be compared.
 A descriptor is never updated, only replaced by one with a higher `serial`."""
 
 _ANALYSIS = (
@@ -55,7 +53,6 @@ _ALL = (
     f"id, folder, name, size, mtime, present, model, error, {_ANALYSIS}, {_STANDING}, {_EMISSION}"
 )
 _UNDER = "(folder = ?1 OR (folder > ?2 AND folder < ?3))"
-_REGROUP = f"linking = max(linking, {TO_REGROUP})"
 
 
 Known = tuple[int, int, int, bool, str | None, str, int, float, bool]
@@ -125,7 +122,7 @@ class Photos:
             photo = self._note_file(path, stat, model, None)
             self._database.execute(
                 f"UPDATE photos SET ({_ANALYSIS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?),"
-                f" linking = {TO_COMPARE}, shown = iif(content = ?1, shown, NULL) WHERE id = ?",
+                " linking = 1, shown = iif(content = ?1, shown, NULL) WHERE id = ?",
                 (*astuple(analysis), photo),
             )
             self._database.execute(
@@ -140,7 +137,7 @@ class Photos:
     def refresh(self, photo: int, stat: os.stat_result) -> None:
         """The file is there, and its content is what it was."""
         self._database.execute(
-            f"UPDATE photos SET mtime = ?, present = 1, stamp = NULL, {_REGROUP} WHERE id = ?",
+            "UPDATE photos SET mtime = ?, present = 1, stamp = NULL, linking = 1 WHERE id = ?",
             (stat.st_mtime_ns, photo),
         )
 
@@ -148,7 +145,7 @@ class Photos:
         """Give a record a path that has none. Its tags may not have come along."""
         self._database.execute(
             "UPDATE photos SET folder = ?, name = ?, mtime = ?, present = 1, stamp = NULL,"
-            f" shown = NULL, seen = NULL, {_REGROUP} WHERE id = ?",
+            " shown = NULL, seen = NULL, linking = 1 WHERE id = ?",
             (*_split(path), stat.st_mtime_ns, photo),
         )
 
@@ -156,7 +153,7 @@ class Photos:
         """The files are gone. If they return, their sidecars may not."""
         self._database.execute_many(
             "UPDATE photos SET present = 0, stamp = '', pending = NULL, change = NULL,"
-            f" shown = NULL, seen = NULL, {_REGROUP} WHERE id = ? AND present",
+            " shown = NULL, seen = NULL, linking = 1 WHERE id = ? AND present",
             ((photo,) for photo in photos),
         )
 
@@ -204,7 +201,7 @@ class Photos:
         rows = self._database.column(
             "INSERT INTO photos (folder, name, size, mtime, model, error, stamp)"
             " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (folder, name) DO UPDATE SET"
-            f" size = ?3, mtime = ?4, model = ?5, error = ?6, stamp = ?7, present = 1, {_REGROUP}"
+            " size = ?3, mtime = ?4, model = ?5, error = ?6, stamp = ?7, present = 1, linking = 1"
             " RETURNING id",
             (*_split(path), stat.st_size, stat.st_mtime_ns, model, error, "" if error else None),
         )

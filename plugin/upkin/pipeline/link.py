@@ -9,7 +9,7 @@ from upkin.pipeline.progress import Progress
 from upkin.pipeline.suspect import is_as_indexed
 from upkin.pipeline.workers import Workers
 
-_SEARCHED_TOGETHER = 250_000
+_SEARCHED_TOGETHER = 1_000_000
 """Each search sorts the whole library into cells first, and holds about ten pairs a photo."""
 
 

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from upkin.library.photo import Analysis
+from upkin.library.photo import Analysis, is_unchanged
 from upkin.metadata.orientation import Orientation
 from upkin.similarity.link import Link
 
@@ -45,11 +45,7 @@ class Question:
 
 def is_as_indexed(path: Path, size: int, mtime: int) -> bool:
     """Whether a file can be read, and is the one that its record describes."""
-    try:
-        stat = path.stat()
-    except OSError:
-        return False
-    return (stat.st_size, stat.st_mtime_ns) == (size, mtime) and os.access(path, os.R_OK)
+    return is_unchanged(path, size, mtime) and os.access(path, os.R_OK)
 
 
 def answer(question: Question) -> Link | None:
