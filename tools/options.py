@@ -13,7 +13,7 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 @dataclass(frozen=True)
 class Options:
     data: Path = CHECKOUT.parent / "shared"
-    cache: Path = cache_folder() / "tools"  # noqa: RUF009
+    cache: Path = cache_folder() / "tools"
     plots: Path = CHECKOUT / "docs" / "img"
 
 

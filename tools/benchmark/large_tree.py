@@ -8,7 +8,6 @@ from unittest.mock import patch
 from tools.benchmark.running import UPKIN, environment, measure
 from tools.options import Options
 from upkin.library.library import open_library
-from upkin.library.photos import LINKED
 from upkin.orientation.engines import prepare_engine
 from upkin.pipeline.analyse import AnalysisJob, analyse, model_name
 
@@ -44,7 +43,7 @@ def large_tree(options: Options) -> tuple[Path, Path]:
                     sure=number % 20 != 1,
                 )
                 index.photos.store(path, path.stat(), model, own, descriptor)
-            index.database.execute(f"UPDATE photos SET linking = {LINKED}")
+            index.database.execute("UPDATE photos SET linking = 0")
     measure([*UPKIN, "scan", photos], home)
     made_for.write_text(model)
     return photos, home

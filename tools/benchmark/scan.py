@@ -14,10 +14,10 @@ from PIL import Image
 
 from tools.benchmark.camera_set import PHOTOS, camera_set
 from tools.benchmark.running import UPKIN, Cost, environment, measure
+from tools.evaluate.copy_peers import has_imagededup, imagededup
 from tools.options import Options
 from tools.tables import print_table
 from upkin.library.library import open_library
-from upkin.library.photos import TO_COMPARE
 from upkin.orientation.engines import prepare_engine
 from upkin.photos.decode import read_photo
 from upkin.pipeline.link import link_photos
@@ -49,6 +49,8 @@ def run(options: Options) -> None:
         "pdqhash": _cpu_each(_pdq, few) * to_whole_set,
         "A decode at one-eighth size alone": floor,
     }
+    if has_imagededup():
+        times["imagededup's CNN"] = _imagededup_each(few) * to_whole_set
     print_table(
         f"Processor time for each of {PHOTOS} JPEGs of 8 to 24 MP",
         ("", "ms", "Against phash"),
@@ -73,7 +75,7 @@ def _grouping(home: Path, files: Sequence[Path]) -> float:
     """Processor time of the link stage, run again, and of the keypoints that only it uses."""
     pictures = [read_photo(file).pixels for file in files]
     with patch.dict("os.environ", environment(home)), open_library() as library:
-        library.index.database.execute(f"UPDATE photos SET linking = {TO_COMPARE}")
+        library.index.database.execute("UPDATE photos SET linking = 1")
         started = _cpu_with_children()
         for pixels in pictures:
             find_landmarks(pixels)
@@ -93,6 +95,13 @@ def _cpu_each(work: Callable[[Path], object], files: Sequence[Path]) -> float:
     for file in files:
         work(file)
     return (time.process_time() - started) / len(files)
+
+
+def _imagededup_each(files: Sequence[Path]) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        for file in files:
+            Path(folder, file.name).symlink_to(file)
+        return imagededup(Path(folder), Path(folder, "encodings.npy")) / len(files)
 
 
 def _phash(file: Path) -> object:

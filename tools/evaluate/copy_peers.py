@@ -17,7 +17,7 @@ from PIL import Image
 IMAGEDEDUP_PYTHON = "IMAGEDEDUP_PYTHON"
 """The variable that names a Python with imagededup and timm, if this one lacks them."""
 
-Encoder = Callable[[Path, Path], None]
+Encoder = Callable[[Path, Path], object]
 """Saves, for the files of a folder in the order of their names, (files, variants, values)."""
 
 
@@ -27,10 +27,14 @@ def peers() -> dict[str, Encoder]:
         "imagehash pHash": _hashes(lambda image: [imagehash.phash(image).hash.ravel()]),
         "imagehash dHash": _hashes(lambda image: [imagehash.dhash(image).hash.ravel()]),
     }
+    return found | {"imagededup CNN": imagededup} if has_imagededup() else found
+
+
+def has_imagededup() -> bool:
     if IMAGEDEDUP_PYTHON in os.environ or find_spec("imagededup"):
-        return found | {"imagededup CNN": _imagededup}
+        return True
     print(f"imagededup is left out. To include it, set {IMAGEDEDUP_PYTHON}.", file=sys.stderr)
-    return found
+    return False
 
 
 def distances(name: str, encode: Encoder, folders: Sequence[Path], cache: Path) -> NDArray[Any]:
@@ -55,7 +59,8 @@ def _hashes(bits_of: Callable[[Image.Image], Any]) -> Encoder:
     return encode
 
 
-def _imagededup(folder: Path, out: Path) -> None:
+def imagededup(folder: Path, out: Path) -> float:
+    """Returns the processor time that encoding took."""
     python = os.environ.get(IMAGEDEDUP_PYTHON, sys.executable)
     script = Path(__file__).with_name("imagededup_cnn.py")
-    subprocess.run([python, "-P", script, folder, out], check=True, stdout=subprocess.DEVNULL)
+    return float(subprocess.check_output([python, "-P", script, folder, out]).split()[-1])
