@@ -106,7 +106,7 @@ def test_one_photo_saved_in_any_usual_way_gives_one_verdict(tmp_path):
     image.save(tmp_path / "photo.avif", speed=10)
     pillow_heif.from_pillow(image).save(tmp_path / "photo.HEIC")
     tifffile.imwrite(tmp_path / "16 bits.tiff", pixels.astype(np.uint16) * 257)
-    tifffile.imwrite(tmp_path / "float.tif", pixels.astype(np.float32) / 255)
+    tifffile.imwrite(tmp_path / "float.tif", pixels.astype(np.float32) / 255, photometric="rgb")
     assert verdicts(lines("orient", tmp_path)) == dict.fromkeys(os.listdir(tmp_path), ("turn", 90))
 
 

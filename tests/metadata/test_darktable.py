@@ -3,7 +3,7 @@ import pytest
 
 from tests.metadata.sidecars import TAGGED, array, beside, opened, xmp
 from upkin.errors import SidecarError
-from upkin.metadata.darktable import flip_of_orientation, orientation_of_flip
+from upkin.metadata.flip import flip_of_orientation, orientation_of_flip
 from upkin.metadata.orientation import Orientation
 
 CLOCKWISE, ANTICLOCKWISE, AS_EXIF = "05000000", "06000000", "ffffffff"

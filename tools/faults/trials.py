@@ -2,11 +2,13 @@
 
 import os
 import random
+import re
 import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -20,6 +22,8 @@ _SCAN = ("scan", "photos", "--xmp", "--jobs", "1")
 _APPLY = ("apply", "photos")
 _OUTSIDE_THE_COMPARISON = {"stamp", "serial", "mtime"}
 """Columns that hold file times or count writes."""
+_GENERATION = re.compile(r"\w+-(?=\w+\.column$)")
+"""The random start of a search file's name."""
 
 
 def _rearrange(photos: Path) -> None:
@@ -96,11 +100,14 @@ class Trials:
         state: dict[str, object] = {}
         for database in (self._folder / "home").glob("*.db"):
             state |= _tables(database)
+        others: Counter[str] = Counter()
         for path in self._folder.rglob("*"):
             name = str(path.relative_to(self._folder))
-            if path.is_file() and path.suffix != ".lock":
-                state[name] = path.read_bytes() if name.startswith("photos") else True
-        return state
+            if path.is_file() and name.startswith("photos"):
+                state[name] = path.read_bytes()
+            elif path.is_file() and path.suffix != ".lock":
+                others[_GENERATION.sub("", name)] += 1
+        return state | others
 
 
 def _lay_out(sources: list[Path], photos: Path) -> None:

@@ -12,7 +12,7 @@ from upkin.hosts.darktable.databases import CALM, PAUSE, Databases
 from upkin.hosts.installation import Installation
 from upkin.hosts.records import HostRecord
 from upkin.manifest import load_manifest
-from upkin.metadata.darktable import orientation_of_flip
+from upkin.metadata.flip import orientation_of_flip
 from upkin.metadata.orientation import Orientation
 
 NAME = "darktable"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from upkin.hosts.darktable.catalogue import Image
 from upkin.hosts.darktable.mailbox import join_line
 from upkin.library.photo import Change
-from upkin.metadata.darktable import flip_of_orientation
+from upkin.metadata.flip import flip_of_orientation
 
 
 def orders_for(versions: Sequence[Image], change: Change) -> bytes:
