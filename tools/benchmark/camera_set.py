@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -43,7 +44,7 @@ def camera_set(options: Options) -> Path:
     return folder
 
 
-def _encode(pixels: NDArray[np.generic], grain: NDArray[np.generic]) -> bytes:
+def _encode(pixels: NDArray[Any], grain: NDArray[Any]) -> bytes:
     height, width = pixels.shape[:2]
     tile = np.rint(grain).astype(np.int8)
     noise = np.tile(tile, (height // len(tile) + 1, width // len(tile) + 1, 1))[:height, :width]

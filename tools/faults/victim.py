@@ -40,9 +40,9 @@ def count_steps(steps: Steps) -> None:
         connection.set_trace_callback(on_statement)
         return connection
 
-    def traced_fsync(descriptor: Any) -> None:
+    def traced_fsync(fd: Any) -> None:
         steps.take()
-        fsync(descriptor)
+        fsync(fd)
 
     def traced_replace(*arguments: Any, **options: Any) -> None:
         replace(*arguments, **options)

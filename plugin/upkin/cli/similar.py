@@ -14,7 +14,7 @@ from upkin.photos.names import canonical
 from upkin.settings import load_settings
 
 if TYPE_CHECKING:
-    from upkin.pipeline.similar import Match
+    from upkin.pipeline.similar import By, Match
 
 
 @click.command()
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @options.weights
 @options.json
 def similar(
-    photos: Sequence[Path], count: int | None, by: str, weights: Path | None, as_json: bool
+    photos: Sequence[Path], count: int | None, by: "By", weights: Path | None, as_json: bool
 ) -> None:
     """List the indexed photos most like a photo, best first.
 
