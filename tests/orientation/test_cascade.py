@@ -75,6 +75,14 @@ def test_the_first_stage_answers_when_the_second_cannot():
     assert not verdict.sure and verdict.sideways == pytest.approx(0.99)
 
 
+def test_a_near_tie_goes_to_upright_unless_the_papers_first_stage_says_sideways():
+    odds = np.array([0.23, 0.29, 0.24, 0.24])
+    one_look = Rules(sharpness=[1], enough=[], sure_upright=0.9, sure_turn=0.95)
+    assert conclude(odds, False, RULES).turn == 0
+    assert conclude(odds, False, one_look).turn == 90
+    assert conclude(np.roll(odds, 1), False, one_look).turn == 0
+
+
 def test_a_drawing_is_taken_as_upright_but_not_surely_so():
     verdict = conclude(np.array([0.02, 0, 0.98, 0]), True, RULES)
     assert (verdict.turn, verdict.sure) == (0, False)

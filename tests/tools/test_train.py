@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from tools.train import svms
 from tools.train.__main__ import main
 from tools.train.export import to_onnx
-from tools.train.projections import Discriminants
+from tools.train.projections import CoarseComponents, Discriminants
 from tools.train.samples import Samples, needing
 from tools.train.svms import Recipe, fit_svms
 from tools.train.thresholds import Trials, choose_rules
@@ -25,14 +25,14 @@ def small_search(monkeypatch):
 
 def made_up_samples(signal):
     random = np.random.default_rng(0)
-    features = random.normal(3, 2, (80, 4, 400)) + signal * random.normal(size=(4, 400))
+    features = random.normal(3, 2, (80, 4, 432)) + signal * random.normal(size=(4, 432))
     return Samples(features.astype(np.float32), np.array(TURNS), np.arange(80) % 4 == 0)
 
 
 def test_onnx_gives_what_scikit_learn_gives():
     samples = made_up_samples(signal=0.5)
     fresh = samples.features[:5].reshape(20, -1) + np.float32(0.3)
-    for projection in (PCA(20), Discriminants()):
+    for projection in (PCA(20), CoarseComponents(), Discriminants()):
         pipeline, _ = fit_svms(samples, Recipe(projection, 1000), seed=0)
         exported = Hierarchy(to_onnx(pipeline))
         expected = pipeline.transform(fresh)

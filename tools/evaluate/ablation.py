@@ -1,7 +1,6 @@
 """What the wavelet statistics and each step of the cascade give the `full` engine.
 
-Cross-validated on photos/train, which is eight times the size of photos/check: the differences are
-small. Without cached features this takes as long as training.
+The engine is trained again on part of photos/train, with and without them, and cross-validated.
 """
 
 from dataclasses import replace
@@ -19,6 +18,7 @@ from upkin.orientation.cascade import STEPS, Rules, conclude
 from upkin.orientation.engine import INPUTS
 from upkin.orientation.hierarchy import Odds
 
+_PHOTOS = 1600
 _RATES = ["Four-way", "First stage", "Turned, given the right `turn`", "Upright, given `turn`"]
 
 
@@ -36,7 +36,7 @@ def run(options: Options) -> None:
 
 
 def _trials(photos: TrainingSet, inputs: tuple[str, ...]) -> Trials:
-    return fit_engine("full", photos.samples(inputs), seed=0)[1]
+    return fit_engine("full", photos.samples(inputs, _PHOTOS), seed=0)[1]
 
 
 def _print_steps(trials: Trials, rules: Rules) -> None:

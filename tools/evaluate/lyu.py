@@ -4,13 +4,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from sklearn.decomposition import PCA
 
 from tools.evaluate.orientation import QUALITY, check_photos
 from tools.options import Options
 from tools.tables import print_table
 from tools.train.export import to_onnx
 from tools.train.samples import TrainingSet, needing
-from tools.train.svms import RECIPES, fit_svms
+from tools.train.svms import Recipe, fit_svms
 from tools.train.versions import saved_as_jpeg
 from upkin.locations import bundled
 from upkin.metadata.orientation import TURNS
@@ -18,6 +19,7 @@ from upkin.orientation.engine import INPUTS, MEASURES
 from upkin.orientation.hierarchy import STAGES, Hierarchy, Odds
 
 _REJECTED = (0, 0.1, 0.2, 0.5)
+_BASELINE = Recipe(PCA(96, svd_solver="covariance_eigh"), 5_000, guarded=False, paired=True)
 _NAMES = {
     "colour": "Colour moments",
     "edges": "Edge directions",
@@ -71,11 +73,11 @@ def accuracies(log_odds: Odds, labels: np.ndarray) -> tuple[float, ...]:
 
 
 def _model(name: str, options: Options) -> Path | bytes:
-    """A shipped engine, or a baseline trained just as `wavelet` is."""
+    """A shipped engine, or a baseline trained on the same photos."""
     if name in INPUTS:
         return bundled("models") / f"{name}.onnx"
     samples = TrainingSet(options.data / "photos" / "train", options.cache).samples([name])
-    return to_onnx(fit_svms(samples, RECIPES["wavelet"], seed=0)[0])
+    return to_onnx(fit_svms(samples, _BASELINE, seed=0)[0])
 
 
 def _cell(values: tuple[float, ...]) -> str:

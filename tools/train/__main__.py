@@ -8,8 +8,9 @@ from pathlib import Path
 from tools.options import CHECKOUT, Options
 from tools.train.engine import fit_engine
 from tools.train.export import to_onnx
-from tools.train.samples import TrainingSet, messages
+from tools.train.samples import TrainingSet, messages, photos_under
 from tools.train.thresholds import choose_rules
+from tools.train.versions import square_version, training_version
 from upkin.errors import UpkinError
 from upkin.orientation.engine import INPUTS
 from upkin.orientation.engines import ENGINES
@@ -17,7 +18,9 @@ from upkin.orientation.engines import ENGINES
 FEWEST_PHOTOS = 40
 
 
-def train(engine: str, photos: TrainingSet, models: Path, seed: int) -> None:
+def train(engine: str, folder: Path, cache: Path, models: Path, seed: int) -> None:
+    version = square_version if engine == "wavelet" else training_version
+    photos = TrainingSet(folder, cache, seed, version)
     pipelines, trials = fit_engine(engine, photos.samples(INPUTS[engine]), seed)
     rules = choose_rules(trials)
     messages.print(rules)
@@ -35,15 +38,14 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--cache", type=Path, default=Options.cache, help="for the features")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(arguments)
-    photos = TrainingSet(options.folder, options.cache, options.seed)
-    if len(photos.paths) < FEWEST_PHOTOS:
+    if (count := len(photos_under(options.folder))) < FEWEST_PHOTOS:
         parser.error(
-            f"{options.folder} has {len(photos.paths)} photos; training needs {FEWEST_PHOTOS}, "
+            f"{options.folder} has {count} photos; training needs {FEWEST_PHOTOS}, "
             "and thousands for a good result"
         )
     try:
         for engine in options.engine or ENGINES:
-            train(engine, photos, options.models, options.seed)
+            train(engine, options.folder, options.cache, options.models, options.seed)
     except UpkinError as error:
         parser.exit(2, f"{error}\n")
 

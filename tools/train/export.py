@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
-from tools.train.projections import Discriminants
+from tools.train.projections import CoarseComponents, Discriminants
 from tools.train.svms import CalibratedSvms
 
 _OPSET = 18
@@ -74,7 +74,7 @@ def _convert_svms(scope: Any, operator: Any, container: Any) -> None:
     add("Concat", *columns, axis=1, output=operator.outputs[0].full_name)
 
 
-def _convert_discriminants(scope: Any, operator: Any, container: Any) -> None:
+def _convert_projection(scope: Any, operator: Any, container: Any) -> None:
     add, features = _adder(scope, container), operator.inputs[0].full_name
     add("MatMul", features, operator.raw_operator.matrix_, output=operator.outputs[0].full_name)
 
@@ -83,11 +83,10 @@ def _shape_of_svms(operator: Any) -> None:
     operator.outputs[0].type = FloatTensorType([None, len(operator.raw_operator.pairs)])
 
 
-def _shape_of_discriminants(operator: Any) -> None:
+def _shape_of_projection(operator: Any) -> None:
     operator.outputs[0].type = FloatTensorType([None, operator.raw_operator.matrix_.shape[1]])
 
 
 update_registered_converter(CalibratedSvms, "CalibratedSvms", _shape_of_svms, _convert_svms)
-update_registered_converter(
-    Discriminants, "Discriminants", _shape_of_discriminants, _convert_discriminants
-)
+for _kind in (CoarseComponents, Discriminants):
+    update_registered_converter(_kind, _kind.__name__, _shape_of_projection, _convert_projection)

@@ -5,13 +5,38 @@ from typing import Self
 import numpy as np
 from scipy.linalg import block_diag
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 
 from upkin.features.backbone.shape import WIDTH
 from upkin.orientation.engine import Features
 
+_LEVEL_WEIGHTS = np.array([0.5, 1, 1], np.float32)
+_COMPONENTS = 80
 
-class Discriminants(TransformerMixin, BaseEstimator):
+
+class Projection(TransformerMixin, BaseEstimator):
+    matrix_: Features
+
+    def transform(self, features: Features) -> Features:
+        return features @ self.matrix_
+
+
+class CoarseComponents(Projection):
+    """Principal components of standardised wavelet statistics, with the finest level muted.
+
+    In a small photo the finest level is largely compression, and SVMs that lean on it do worse on
+    files from another encoder.
+    """
+
+    def fit(self, features: Features, targets: Features) -> Self:
+        weights = np.tile(np.repeat(_LEVEL_WEIGHTS, features.shape[1] // 6), 2)
+        pca = PCA(_COMPONENTS, svd_solver="covariance_eigh").fit(features * weights)
+        self.matrix_ = (pca.components_ * weights).T
+        return self
+
+
+class Discriminants(Projection):
     """Lets each group of standardised features guess the targets, by ridge regression.
 
     The groups are the backbone's pooled tokens, `WIDTH` values each, and the wavelet statistics
@@ -29,6 +54,3 @@ class Discriminants(TransformerMixin, BaseEstimator):
         blocks = [ridge.fit(group, centred).coef_.T for group in np.split(features, starts, axis=1)]
         self.matrix_ = block_diag(*blocks).astype(np.float32)
         return self
-
-    def transform(self, features: Features) -> Features:
-        return features @ self.matrix_

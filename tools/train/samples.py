@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.progress import track
 
 from tools.train.drawings import drawing
-from tools.train.versions import saved_as_jpeg, training_version
+from tools.train.versions import Version, saved_as_jpeg, training_version
 from upkin.atomic import write_atomically
 from upkin.errors import PhotoError
 from upkin.features.backbone.network import Backbone
@@ -81,18 +81,23 @@ class TrainingSet:
     The cache does not notice a change to the code of the features. Delete it after one.
     """
 
-    def __init__(self, folder: Path, cache: Path, seed: int = 0) -> None:
+    def __init__(
+        self, folder: Path, cache: Path, seed: int = 0, version: Version = training_version
+    ) -> None:
         self.paths = photos_under(folder)
-        self._seed = seed
+        self._seed, self._version = seed, version
         self._order = np.random.default_rng(seed).permutation(len(self.paths))
         listing = [(os.path.relpath(path, folder), path.stat().st_size) for path in self.paths]
         key = hashlib.sha256(ascii((listing, seed, VERSION)).encode()).hexdigest()
-        self.cache = cache / f"features-{key[:12]}"
+        self.cache = cache / f"{version.__name__}-{key[:12]}"
 
-    def samples(self, inputs: Sequence[str]) -> Samples:
-        """With the backbone among the inputs there are eight views of a picture, else four."""
+    def samples(self, inputs: Sequence[str], most: int | None = None) -> Samples:
+        """With the backbone among the inputs there are eight views of a picture, else four.
+
+        `most` takes that many of the photos at random, rounded up to a hundred.
+        """
         self.cache.mkdir(parents=True, exist_ok=True)
-        starts = range(0, len(self.paths), _CHUNK)
+        starts = range(0, len(self.paths[:most]), _CHUNK)
         for start in track(starts, f"Features: {', '.join(inputs)}", console=messages):
             if missing := [name for name in inputs if not self._file(name, start).exists()]:
                 self._extract(missing, start)
@@ -134,7 +139,7 @@ class TrainingSet:
                 messages.print(f"Passing over {self.paths[number]}: {error}")
                 continue
             random = np.random.default_rng([self._seed, number])
-            yield training_version(upright, random), int(random.choice(_QUALITIES)), False
+            yield self._version(upright, random), int(random.choice(_QUALITIES)), False
             if place < _DRAWINGS_A_CHUNK:
                 yield drawing(upright, random), int(random.choice(_QUALITIES)), True
 

@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from tools.train.projections import Discriminants
+from tools.train.projections import CoarseComponents, Discriminants
 from tools.train.samples import Samples, messages
 from upkin.orientation.engine import Features
 from upkin.orientation.hierarchy import GUARD, STAGES, Odds
@@ -31,13 +31,16 @@ class Recipe:
     most_rows: int
     """An SVM's share of the samples. With weak features most become support vectors."""
     guarded: bool = True
+    paired: bool = False
+    """Take each sample with its own picture's opposite, which cancels what the picture shows.
+    Weak features need that: the content varies far more than any turn does."""
 
 
 RECIPES = {
     "full": Recipe(Discriminants(0.01), 24_000),
     "full-vote": Recipe(Discriminants(0.1), 16_000, guarded=False),
-    "classic": Recipe(PCA(128, svd_solver="covariance_eigh"), 11_000),
-    "wavelet": Recipe(PCA(96, svd_solver="covariance_eigh"), 5_000),
+    "classic": Recipe(PCA(128, svd_solver="covariance_eigh"), 11_000, paired=True),
+    "wavelet": Recipe(CoarseComponents(), 10_000, paired=True),
 }
 
 
@@ -69,10 +72,12 @@ def fit_svms(samples: Samples, recipe: Recipe, seed: int) -> tuple[Pipeline, Odd
     projection, reduced = _project(recipe.projection, standard, _targets(turns, drawn), folds)
 
     order = np.random.default_rng(seed).permutation(len(turns))
-    tasks = {
-        name: (np.isin(turns, yes), order[np.isin(turns[order], no + yes)][: recipe.most_rows])
-        for name, (no, yes) in STAGES.items()
-    }
+    tasks = {}
+    for name, (no, yes) in STAGES.items():
+        rows = order[np.isin(turns[order], no + yes)]
+        if recipe.paired:  # in their own order, the rows of a stage alternate between its answers
+            rows = np.random.default_rng(seed).permutation(np.sort(rows).reshape(-1, 2)).ravel()
+        tasks[name] = (np.isin(turns, yes), rows[: recipe.most_rows])
     if recipe.guarded:
         tasks[GUARD] = (drawn, order[:_GUARD_ROWS])
     pairs, unseen = [], []

@@ -1,6 +1,7 @@
 """Versions of a photo such as libraries hold: cropped, grey, faded, bordered, small, compressed."""
 
 import io
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -8,6 +9,9 @@ from numpy.random import Generator
 from PIL import Image
 
 from upkin.features.scaling import Pixels, with_short_side
+from upkin.features.wavelet import SIDE, central_square
+
+Version = Callable[[Pixels, Generator], Pixels]
 
 _BLOCK = 16
 
@@ -48,6 +52,22 @@ def training_version(pixels: Pixels, random: Generator) -> Pixels:
     if random.random() < 0.06:
         pixels = with_short_side(pixels, int(random.integers(110, 200)))
     return pixels
+
+
+def square_version(pixels: Pixels, random: Generator) -> Pixels:
+    """A random version for the wavelet statistics alone, which see only the central square.
+
+    It needs no reframing, whose enlarged crops lack the finest level. But that level also holds
+    the traces of compression, so their direction and the place of their grid are made random.
+    """
+    if random.random() < 0.15:
+        pixels = (grey, faded)[random.integers(2)](pixels, random)
+    if random.random() < 0.6:
+        axes = (0, int(random.integers(2)))
+        pixels = saved_as_jpeg(pixels.swapaxes(*axes), int(random.integers(70, 96))).swapaxes(*axes)
+    padded = np.pad(central_square(pixels), ((7, 7), (7, 7), (0, 0)), "symmetric")
+    top, left = 7 + random.integers(-7, 8, 2) * (random.random(2) < 0.4)
+    return padded[top : top + SIDE, left : left + SIDE]
 
 
 def saved_as_jpeg(pixels: Pixels, quality: int) -> Pixels:

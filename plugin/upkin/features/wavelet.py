@@ -36,7 +36,7 @@ def wavelet_statistics(pixels: Pixels) -> Floats:
     Reshaped to (2, 3, 3, 3, 4) the axes are: coefficients or prediction errors; level, finest
     first; subband (vertical, horizontal, diagonal); channel; mean, variance, skewness, kurtosis.
     """
-    planes = _centre(pixels).transpose(2, 0, 1).astype(np.float32, order="C")
+    planes = central_square(pixels).transpose(2, 0, 1).astype(np.float32, order="C")
     by_channel = [qmf_pyramid(plane, _LEVELS) for plane in planes]
     levels = [np.stack(bands, axis=1) for bands in zip(*by_channel, strict=True)]
     magnitudes = [np.abs(level) for level in levels]
@@ -50,7 +50,7 @@ def wavelet_statistics(pixels: Pixels) -> Floats:
     return (np.sign(values) * np.log1p(np.abs(values))).T.ravel().astype(np.float32)
 
 
-def _centre(pixels: Pixels) -> Pixels:
+def central_square(pixels: Pixels) -> Pixels:
     pixels = with_short_side(middle(pixels), SIDE)
     # On a multiple of 16, or the phase of a small JPEG's blocks would tell the frame's long axis.
     top, left = ((side - SIDE + 16) // 32 * 16 for side in pixels.shape[:2])

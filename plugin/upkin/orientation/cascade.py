@@ -20,6 +20,8 @@ NO_OPINION = Verdict(turn=0, confidence=0.25, sure=False, sideways=0.5)
 _LEAN = np.array([1.5, 1, 1, 1])
 """A near tie goes to upright: most photos are, and any other guess earns the photo a tag."""
 
+_SIDEWAYS = np.array([Orientation.of(turn).swaps_sides for turn in TURNS])
+
 _DRAWN_PRIOR = 1000.0
 """The odds on a screenshot or a page being upright. They are hardly ever anything else."""
 
@@ -107,12 +109,15 @@ def conclude(odds: Odds, drawn: bool, rules: Rules) -> Verdict:
     """The best guess, rejected unless it reaches the threshold for its kind of answer."""
     belief = odds * [_DRAWN_PRIOR if drawn else 1, 1, 1, 1]
     belief /= belief.sum()
-    guess = int((belief * _LEAN).argmax())
+    sideways = float(belief[_SIDEWAYS].sum())
+    # Without a cascade the stages answer in the paper's order, and the first is not overruled.
+    allowed = True if rules.enough else np.equal(_SIDEWAYS, sideways > 0.5)
+    guess = int((belief * _LEAN * allowed).argmax())
     # The prior may hold an answer back, but is no evidence for one.
     support = min(odds[guess], belief[guess])
     return Verdict(
         turn=TURNS[guess],
         confidence=float(belief[guess]),
         sure=bool(support >= (rules.sure_turn if guess else rules.sure_upright)),
-        sideways=float(belief[[Orientation.of(turn).swaps_sides for turn in TURNS]].sum()),
+        sideways=sideways,
     )
