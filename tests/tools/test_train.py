@@ -32,7 +32,7 @@ def made_up_samples(signal):
 def test_onnx_gives_what_scikit_learn_gives():
     samples = made_up_samples(signal=0.5)
     fresh = samples.features[:5].reshape(20, -1) + np.float32(0.3)
-    for projection in (PCA(20), CoarseComponents(), Discriminants()):
+    for projection in (PCA(20), CoarseComponents(20, (0.5, 1, 1)), Discriminants()):
         pipeline, _ = fit_svms(samples, Recipe(projection, 1000), seed=0)
         exported = Hierarchy(to_onnx(pipeline))
         expected = pipeline.transform(fresh)

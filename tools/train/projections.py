@@ -11,8 +11,7 @@ from sklearn.linear_model import Ridge
 from upkin.features.backbone.shape import WIDTH
 from upkin.orientation.engine import Features
 
-_LEVEL_WEIGHTS = np.array([0.5, 1, 1], np.float32)
-_COMPONENTS = 80
+_STATISTICS = 216
 
 
 class Projection(TransformerMixin, BaseEstimator):
@@ -23,15 +22,20 @@ class Projection(TransformerMixin, BaseEstimator):
 
 
 class CoarseComponents(Projection):
-    """Principal components of standardised wavelet statistics, with the finest level muted.
+    """Principal components of standardised features that start with the wavelet statistics.
 
-    In a small photo the finest level is largely compression, and SVMs that lean on it do worse on
-    files from another encoder.
+    Those are weighted by `levels`, finest first. In a small photo the finest level is largely
+    compression, and SVMs that lean on it do worse on files from another encoder.
     """
 
+    def __init__(self, components: int, levels: tuple[float, float, float]) -> None:
+        self.components = components
+        self.levels = levels
+
     def fit(self, features: Features, targets: Features) -> Self:
-        weights = np.tile(np.repeat(_LEVEL_WEIGHTS, features.shape[1] // 6), 2)
-        pca = PCA(_COMPONENTS, svd_solver="covariance_eigh").fit(features * weights)
+        weights = np.ones(features.shape[1], np.float32)
+        weights[:_STATISTICS] = np.tile(np.repeat(self.levels, _STATISTICS // 6), 2)
+        pca = PCA(self.components, svd_solver="covariance_eigh").fit(features * weights)
         self.matrix_ = (pca.components_ * weights).T
         return self
 

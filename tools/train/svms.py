@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
@@ -39,8 +38,8 @@ class Recipe:
 RECIPES = {
     "full": Recipe(Discriminants(0.01), 24_000),
     "full-vote": Recipe(Discriminants(0.1), 16_000, guarded=False),
-    "classic": Recipe(PCA(128, svd_solver="covariance_eigh"), 11_000, paired=True),
-    "wavelet": Recipe(CoarseComponents(), 10_000, paired=True),
+    "classic": Recipe(CoarseComponents(128, (0.25, 0.5, 0.5)), 11_000, paired=True),
+    "wavelet": Recipe(CoarseComponents(80, (0.5, 1, 1)), 10_000, paired=True),
 }
 
 
