@@ -19,7 +19,7 @@ from upkin.pipeline.analyse import AnalysisJob, analyse
 from upkin.watch.timing import Timing
 
 _FLOOD = 5000
-_IDLE_SECONDS = 300
+_IDLE_SECONDS = 600
 """Long enough to hold a routine rescan."""
 
 
