@@ -120,6 +120,26 @@ def test_case_17_a_bad_file_is_one_line_and_status_1(photos):
     ]
 
 
+CRASHING_EXIV2 = """
+import os, exiv2
+real = exiv2.ImageFactory
+class Factory:
+    create = real.create
+    def open(data):
+        return os.abort() if b"poison" in data else real.open(data)
+exiv2.ImageFactory = Factory
+"""
+
+
+def test_metadata_that_crashes_exiv2_costs_one_photo(photos, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(CRASHING_EXIV2)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    save_turned(data.coffee(), photos / "a.jpg", 90, comment="poison")
+    first, *rest = lines("scan", photos, "--xmp", status=1)
+    assert "crashed" in first["error"]
+    assert [record["status"] for record in rest] == ["turn", "upright", "turn"]
+
+
 def test_case_18_any_name_works_and_stays_text(tmp_path):
     paths = [save_turned(data.astronaut(), tmp_path / name, 90) for name in AWKWARD_NAMES]
     names = set(map(str, paths))

@@ -38,6 +38,9 @@ def test_no_command_opens_a_connection(tmp_path):
         ("apply", photos),
         ("undo", photos),
         ("reset", photos),
+        ("install", "darktable"),
+        ("doctor",),
+        ("uninstall", "darktable"),
     ):
         assert internet_calls(tmp_path / "log", *UPKIN, *arguments) == [], arguments
     watch = ("timeout", "--preserve-status", "8", *UPKIN, "watch", tmp_path)

@@ -89,7 +89,8 @@ def _add_xmp_from_libheif(image: exiv2.Image, photo: Path) -> None:
     """exiv2 overlooks the XMP in some HEIF layouts, where exiftool, and so Immich, finds it."""
     import pillow_heif
 
-    with contextlib.suppress(exiv2.Exiv2Error, ValueError, SyntaxError, RuntimeError, EOFError):
+    damage = (exiv2.Exiv2Error, ValueError, SyntaxError, RuntimeError, EOFError, IndexError)
+    with contextlib.suppress(*damage):
         xmp = pillow_heif.open_heif(photo).info.get("xmp", b"")
         image.setXmpPacket(xmp.rstrip(b"\0").decode())
 

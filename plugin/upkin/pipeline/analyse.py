@@ -1,5 +1,6 @@
 """One photo from its bytes to its verdict and descriptor. This is what a worker does."""
 
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,10 +28,14 @@ def analyse(job: AnalysisJob) -> tuple[Analysis, bytes]:
     """The analysis, and the descriptor of the picture turned upright. Raises PhotoError."""
     # The process that hands out the jobs has no need of the decoders or OpenCV.
     from upkin.features.miniature import miniature
+    from upkin.metadata.embedded import embedded_packet
     from upkin.photos.decode import read_photo
     from upkin.similarity.descriptor import describe
 
     photo = read_photo(job.path)
+    # That process reads this for a new sidecar. If it crashes or hangs exiv2, it must do so here.
+    with contextlib.suppress(OSError, ValueError):
+        embedded_packet(job.path)
     shown = job.shown or photo.embedded
     judgement = load_engine(job.engine).judge(shown.apply(photo.pixels))
     verdict = judgement.verdict
