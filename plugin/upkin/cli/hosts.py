@@ -65,8 +65,9 @@ def install(
     if (host, installation) in watched():
         _show_all([f"Watching {folder}" for folder in host.folders(installation)])
         _show_all(install_service())
-    advice = [finding for finding in host.diagnose(installation) if finding.level != "ok"]
-    _show_all([f"{finding.text} {finding.remedy}".strip() for finding in advice])
+    for finding in host.diagnose(installation):
+        if finding.level != "ok":
+            _show_all([finding.text, *([f"  {finding.remedy}"] if finding.remedy else [])])
     show(f"Upkin is set up in {host.title}.")
 
 

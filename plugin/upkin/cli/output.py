@@ -40,6 +40,8 @@ def show_record_json(record: Record) -> None:
 
 def describe(record: Record) -> str:
     verdict = (_GUESSES if record.status == "unsure" else _TURNS)[record.turn]
+    if record.decided == "dismissed":  # which is no claim that it is upright
+        verdict = "as it was"
     remarks = []
     if record.sideways is not None and abs(record.sideways - 0.5) > 0.4:
         remarks.append("on its side" if record.sideways > 0.5 else "not on its side")
