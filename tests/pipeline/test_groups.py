@@ -34,7 +34,7 @@ def part(linked, group, *names):
 
 
 def test_the_command_names_the_best_version_and_the_differences(linked, capsys):
-    groups(as_json=True)
+    groups(["--json"], standalone_mode=False)
     paths = [str(linked.path(name)) for name in ("a.jpg", "crop.jpg", "small.jpg")]
     assert json.loads(capsys.readouterr().out) == {
         "id": 1,
@@ -43,7 +43,7 @@ def test_the_command_names_the_best_version_and_the_differences(linked, capsys):
         "best": paths[0],
         "differences": [[], ["cropped"], ["smaller", "stripped"]],
     }
-    groups()
+    groups([], standalone_mode=False)
     assert f"{paths[0]}  (best)" in capsys.readouterr().out
 
 
