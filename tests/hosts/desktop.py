@@ -72,7 +72,8 @@ class Desktop:
 
     def __enter__(self):
         try:
-            screen = ["-screen", "0", f"{self._size}x24", "-nolisten", "tcp"]
+            # A reset, after xdotool leaves as the only client, would turn the window manager away.
+            screen = ["-screen", "0", f"{self._size}x24", "-nolisten", "tcp", "-noreset"]
             self.env["DISPLAY"] = ":" + self._first_line("Xvfb", "-displayfd", "1", *screen)
             bus = self._first_line("dbus-daemon", "--session", "--nofork", "--print-address")
             self.env["DBUS_SESSION_BUS_ADDRESS"] = bus

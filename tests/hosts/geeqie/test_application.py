@@ -33,6 +33,7 @@ class Geeqie:
     def choose(self, entry, rows):
         xdotool = self.desktop.xdotool
         xdotool("windowactivate", "--sync", self.window)
+        time.sleep(0.6)  # or Geeqie takes this click and an earlier one for a double click
         for row in reversed(rows):
             held = [] if row == rows[-1] else ["keydown", "ctrl"]
             xdotool(
