@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from tests.hosts.desktop import require, wait_for
+from tests.hosts.desktop import PATIENCE, require, wait_for
 from upkin.hosts.darktable.catalogue import DarktableCatalogue
 from upkin.hosts.darktable.databases import Databases
 
@@ -62,13 +62,21 @@ class Application:
         shortcuts = [f"{key}={action}\n" for action, key in KEYS.items()]
         (self.config / "shortcutsrc").write_text("".join(shortcuts))
         command = (program("darktable"), "--disable-opencl", "-d", "lua", *arguments)
-        self._process = self.desktop.start(*command)
-        # darktable 5 never answers a call that comes before its Lua has started.
-        wait_for(lambda: self._call("Lua", "string:return 'up'", check=False), "darktable")
+        try:
+            self._launch(command, patience=45)
+        except AssertionError:
+            # On a busy machine a few starts in a hundred hang, in darktable's own luarc.
+            self.desktop.stop(self._process)
+            self._launch(command, PATIENCE)
         if (self.config / "lua/upkin").exists():
             # The script waits for a sign of the user.
             code = "dt.gui.selection {} return tostring(require('upkin/panel').registered)"
             wait_for(lambda: self.lua(code) == "true", "Upkin's panel")
+
+    def _launch(self, command, patience):
+        self._process = self.desktop.start(*command)
+        # darktable 5 never answers a call that comes before its Lua has started.
+        wait_for(lambda: self._call("Lua", "string:return 'up'", check=False), "Lua", patience)
 
     def quit(self):
         wait_for(self.catalogue.databases.is_calm, "darktable to finish its thumbnails")

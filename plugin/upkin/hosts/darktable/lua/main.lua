@@ -65,7 +65,6 @@ local function on_exit()
   panel.leave()
 end
 
-preferences.register()
 actions.register_shortcuts()
 for _, event in ipairs(declared.hooks) do
   dt.register_event(declared.id, event, function() importing = true end)
@@ -73,6 +72,7 @@ end
 dt.register_event(declared.id, "exit", on_exit)
 
 window.when_open(function()
+  preferences.register() -- which makes widgets
   panel.build(actions.perform, catch_up)
   actions.register_buttons()
   while not dt.control.ending do
