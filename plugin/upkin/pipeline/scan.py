@@ -163,11 +163,12 @@ def _report_known(
     for photo in findings.unsettled:
         progress.record(stages.settle(photo, request))
     prefix = os.path.join(findings.listing.folder, "")
-    for name, (photo, _, _, _, _, status, turn, confidence, plain) in findings.unchanged.items():
+    for name, known in findings.unchanged.items():
+        photo, _, _, _, _, status, turn, confidence, sideways, plain = known
         if request and status != "error":
             progress.record(stages.settle(photo, request))
         elif plain:
-            progress.record(Record(prefix + name, status, turn, confidence))
+            progress.record(Record(prefix + name, status, turn, confidence, sideways=sideways))
         else:
             progress.record(_as_stored(stages.emitter.library.index.photos.get(photo)))
 
