@@ -15,7 +15,7 @@ for folder, _, names in os.walk(sys.argv[1]):
     for name in names:
         os.stat(os.path.join(folder, name))
 """
-_ROUNDS = 7
+_ROUNDS = 21
 
 
 def run(options: Options) -> None:
