@@ -55,11 +55,11 @@ _ALL = (
 _UNDER = "(folder = ?1 OR (folder > ?2 AND folder < ?3))"
 
 
-Known = tuple[int, int, int, bool, str | None, str, int, float, float | None, bool]
+Known = tuple[int, int, int, bool, str | None, str, int, float, float | None, int, bool]
 """Enough of a row to tell that its file has not changed, and to report on most such files: id,
-size, time, whether it is present, stamp, status, turn, confidence, the first stage's answer if
-unsure, and whether that is all there is to say. The time is -1 if it has to be read again. A rescan
-makes one for each photo, and a plain tuple is what SQLite gives fastest."""
+size, time, whether it is present, stamp, status, turn, confidence, the stored first stage if
+unsure, how it is shown, and whether that is all there is to say. The time is -1 if it has to be
+read again. A rescan makes one for each photo, and a plain tuple is what SQLite gives fastest."""
 
 
 class Photos:
@@ -97,9 +97,7 @@ class Photos:
         rows = self._database.execute(
             f"SELECT name, id, size, iif(present AND model IN ({','.join('?' * len(models))}),"
             " mtime, -1), present, stamp, iif(usable, status, 'error'), turn, confidence,"
-            # Orientations 5 to 8 swap the sides.
-            " iif(status = 'unsure',"
-            " iif(coalesce(shown, embedded) > 4, round(1 - sideways, 4), sideways), NULL),"
+            " iif(status = 'unsure', sideways, NULL), coalesce(shown, embedded),"
             " usable AND coalesce(decided, pending) IS NULL"
             " FROM photos WHERE folder = ?",
             (*models, os.fsencode(folder)),

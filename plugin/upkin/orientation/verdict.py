@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from upkin.metadata.orientation import Orientation
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -15,3 +17,8 @@ class Verdict:
     """False where the engine rejects the photo."""
     sideways: float
     """The first stage's answer: the probability that the turn is 90 or 270."""
+
+
+def sideways_under(orientation: Orientation, sideways: float) -> float:
+    """The first stage's answer for the same picture with `orientation` applied, or taken back."""
+    return round(1 - sideways if orientation.swaps_sides else sideways, 4)

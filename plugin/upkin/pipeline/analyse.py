@@ -7,6 +7,7 @@ from pathlib import Path
 from upkin.library.photo import Analysis
 from upkin.metadata.orientation import Orientation
 from upkin.orientation.engines import load_engine, model_version
+from upkin.orientation.verdict import sideways_under
 from upkin.photos.content import content_key
 from upkin.similarity.version import DESCRIPTOR_VERSION
 
@@ -49,7 +50,7 @@ def analyse(job: AnalysisJob) -> tuple[Analysis, bytes]:
         upright=upright,
         confidence=round(verdict.confidence, 4),
         sure=verdict.sure,
-        sideways=round(1 - verdict.sideways if shown.swaps_sides else verdict.sideways, 4),
+        sideways=sideways_under(shown, verdict.sideways),
         miniature=miniature(photo.pixels),
     )
     return analysis, describe(upright.apply(photo.pixels), judgement.embedding)

@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 from upkin.library.photo import Analysis, Standing
 from upkin.metadata.orientation import Orientation
+from upkin.orientation.verdict import sideways_under
 
 
 class Record(NamedTuple):
@@ -22,7 +23,7 @@ class Record(NamedTuple):
 
     @classmethod
     def of(cls, path: object, now: Standing, analysis: Analysis, shown: Orientation) -> Self:
-        sideways = round(1 - analysis.sideways, 4) if shown.swaps_sides else analysis.sideways
+        sideways = sideways_under(shown, analysis.sideways)
         return cls(str(path), *now, sideways=sideways if now.status == "unsure" else None)
 
     @classmethod

@@ -8,7 +8,9 @@ from pathlib import Path
 from upkin.errors import UpkinError
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
+from upkin.metadata.orientation import Orientation
 from upkin.orientation.engines import ENGINES
+from upkin.orientation.verdict import sideways_under
 from upkin.photos.names import canonical, is_photo
 from upkin.photos.walk import Listing, outermost
 from upkin.pipeline.analyse import model_name
@@ -164,10 +166,12 @@ def _report_known(
         progress.record(stages.settle(photo, request))
     prefix = os.path.join(findings.listing.folder, "")
     for name, known in findings.unchanged.items():
-        photo, _, _, _, _, status, turn, confidence, sideways, plain = known
+        photo, _, _, _, _, status, turn, confidence, sideways, shown, plain = known
         if request and status != "error":
             progress.record(stages.settle(photo, request))
         elif plain:
+            if sideways is not None:
+                sideways = sideways_under(Orientation(shown), sideways)
             progress.record(Record(prefix + name, status, turn, confidence, sideways=sideways))
         else:
             progress.record(_as_stored(stages.emitter.library.index.photos.get(photo)))

@@ -11,7 +11,7 @@ from upkin.photos.walk import Excludes, Listing, list_folder, walk
 from upkin.pipeline.emit import Emitter
 from upkin.pipeline.orphans import clear_orphan
 
-_UNKNOWN: Known = (0, -1, -1, False, None, "", 0, 0.0, None, False)
+_UNKNOWN: Known = (0, -1, -1, False, None, "", 0, 0.0, None, 1, False)
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Survey:
             stamps = emitter.views.stamps(listing)
             for name, stat in sorted(listing.photos.items()):
                 known = indexed.pop(name, _UNKNOWN)
-                photo, size, mtime, _, stamp, status, _, _, _, _ = known
+                photo, size, mtime, _, stamp, status, _, _, _, _, _ = known
                 if mtime != stat.st_mtime_ns or size != stat.st_size:
                     findings.unread.append(name)
                 elif status == "error" or (
