@@ -25,7 +25,7 @@ def small_search(monkeypatch):
 
 def made_up_samples(signal):
     random = np.random.default_rng(0)
-    features = random.normal(3, 2, (80, 4, 432)) + signal * random.normal(size=(4, 432))
+    features = random.normal(3, 2, (80, 4, 400)) + signal * random.normal(size=(4, 400))
     return Samples(features.astype(np.float32), np.array(TURNS), np.arange(80) % 4 == 0)
 
 
