@@ -55,7 +55,7 @@ class Desktop:
     """As a context manager, it ends every process that it started, and their children."""
 
     def __init__(self, folder, size="1280x800"):
-        require("Xvfb", "dbus-daemon", "openbox", "xdotool")
+        require("Xvfb", "dbus-daemon", "openbox", "xdotool", "xprop")
         self.folder = Path(folder)
         self.home = self.folder / "home"
         self.env = os.environ | private_environment(self.home)
@@ -84,9 +84,13 @@ class Desktop:
             raise
         return self
 
-    def __exit__(self, *exception):
-        for process in reversed(self._processes.copy()):
-            self.stop(process)
+    def __exit__(self, failure=None, *details):
+        try:
+            if failure:
+                self.screenshot(self.folder / "failure.png")
+        finally:
+            for process in reversed(self._processes.copy()):
+                self.stop(process)
 
     def start(self, *command, **options):
         """Start a program. Its output goes to `log(program)`."""
@@ -136,6 +140,23 @@ class Desktop:
 
     def window(self, title):
         return wait_for(lambda: self.windows(title), f"a window called {title}")[-1]
+
+    def menus(self, program):
+        """How many menus a program has open. Its tooltips are windows too, and do not count."""
+        windows = self.xdotool("search", "--onlyvisible", "--class", program, check=False).split()
+        kinds = (self.run("xprop", "-id", w, "_NET_WM_WINDOW_TYPE", check=False) for w in windows)
+        return sum("_MENU" in kind for kind in kinds)
+
+    def open_submenu(self, program, key):
+        """Right-click, and press the key of a submenu. A menu drops keys while it is built."""
+        self.xdotool("click", 3)
+        wait_for(lambda: self.menus(program), "the menu")
+
+        def opened():
+            self.xdotool("key", key, "sleep", 0.5)
+            return self.menus(program) == 2
+
+        wait_for(opened, "the submenu")
 
     def screenshot(self, path=None):
         """The screen as a Pillow image, also saved if a path is given."""

@@ -91,18 +91,8 @@ class Digikam:
 
     def open_with(self, entry):
         self.select(0)
-        self.pop_up("click", 3)
-        self.pop_up("key", "w")
+        self.desktop.open_submenu("digikam", "w")
         self.desktop.xdotool("key", entry)
-
-    def pop_up(self, *action):
-        def windows():
-            search = ("search", "--onlyvisible", "--class", "digikam")
-            return self.desktop.xdotool(*search, check=False).split()
-
-        before = set(wait_for(windows, "digiKam's window"))
-        self.desktop.xdotool(*action)
-        wait_for(lambda: set(windows()) - before, "a menu")
 
     def query(self, sql, *parameters):
         with closing(sqlite3.connect(self.database, timeout=60)) as connection:

@@ -40,15 +40,8 @@ class Geeqie:
                 "mousemove", 80, FIRST_ROW + row * ROW_HEIGHT, *held, "click", 1, "keyup", "ctrl"
             )
             time.sleep(0.6)
-        before = self.menus()
-        xdotool("click", 3)
-        wait_for(lambda: self.menus() > before, "the menu")
-        xdotool("key", "p")
-        wait_for(lambda: self.menus() > before + 1, "the list of plugins")
+        self.desktop.open_submenu("geeqie", "p")
         xdotool("key", "Home", *["Down"] * entry, "Return")
-
-    def menus(self):
-        return len(self.desktop.windows("^[Gg]eeqie$"))
 
     def picture(self):
         """The photo in the image pane, cut out of the plain background."""
