@@ -68,6 +68,15 @@ def test_a_crop_is_found_in_all_eight_orientations(photos, way):
     assert differences(proof, Orientation.NORMAL, way.inverse()).words == ("cropped",)
 
 
+def test_a_small_part_is_a_crop_only_if_it_has_no_more_pixels_than_a_crop_could():
+    view = data.coffee()
+    part, trimmed = view[80:320, 150:470], view[:360, 40:]
+    reduced_view = cv2.resize(view, (300, 200), interpolation=cv2.INTER_AREA)
+    assert differences(prove(view, part), *AS_IT_IS).words == ("cropped",)
+    assert prove(reduced_view, part) is prove(part, reduced_view) is None
+    assert differences(prove(reduced_view, trimmed), *AS_IT_IS).words == ("cropped", "larger")
+
+
 def test_a_print_photographed_at_an_angle_is_a_copy_but_a_keystone_without_margin_is_not(photos):
     keystone = np.array([[1, 0.01, 20], [0.01, 1, 15], [6e-5, 5e-5, 1]])
     on_a_table = cv2.warpPerspective(photos[0], keystone, (420, 290), borderValue=(250,) * 3)

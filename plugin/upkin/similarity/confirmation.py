@@ -108,6 +108,9 @@ def _examine(first: Picture, second: Picture, warp: Warp) -> Proof | None:
         return None
     if not (ours.margin or theirs.margin) and has_slid(first.size, second.size, warp):
         return None
+    enlargement = scale_of(warp) * second.reduction / first.reduction
+    if _may_be_zoomed(ours, enlargement) or _may_be_zoomed(theirs, 1 / enlargement):
+        return None
     residual = compare(overlay(first.pixels, second.pixels, warp))
     if (
         residual.misfit > (MAX_MISFIT_REFRAMED if reframed else MAX_MISFIT)
@@ -116,9 +119,15 @@ def _examine(first: Picture, second: Picture, warp: Warp) -> Proof | None:
         or residual.gain > MAX_GAIN
     ):
         return None
-    return Proof(
-        warp, residual, (ours, theirs), scale_of(warp) * second.reduction / first.reduction
-    )
+    return Proof(warp, residual, (ours, theirs), enlargement)
+
+
+def _may_be_zoomed(wide: Beyond, enlargement: float) -> bool:
+    """Whether the other picture shows a far smaller part, with far more pixels for it.
+
+    Cropping adds no pixels; a longer lens does, and a still, distant view has nothing to betray it.
+    """
+    return wide.shows_more and wide.share > 1 - _FAR_LARGER**-2 and enlargement >= _FAR_LARGER
 
 
 def _beyond_both(first: Picture, second: Picture, warp: Warp) -> tuple[Beyond, Beyond]:
