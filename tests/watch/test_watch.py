@@ -14,6 +14,8 @@ from tests.album import LEFT, RIGHT, Heard, foreign_sidecar, jpeg
 from upkin.errors import UpkinError
 from upkin.library.index import discard_index
 from upkin.library.library import open_library
+from upkin.photos.walk import Listing
+from upkin.pipeline.survey import Findings, Survey
 from upkin.settings import load_settings, save_settings
 from upkin.watch import events
 from upkin.watch.lock import watcher_is_running
@@ -192,6 +194,49 @@ def test_case_11_an_unmounted_folder_is_not_forgotten(album, start, tmp_path, mo
     assert album.engine.judged == judged
     watcher.catch_up()
     assert (watcher.verdicts, album.tags("roll/a.jpg")) == ([("a.jpg", "turn")], {RIGHT})
+
+
+def test_a_folder_that_was_away_between_two_ticks_is_found_again(
+    album, start, tmp_path, monkeypatch
+):
+    album.add("roll/a.jpg", 1)
+    start()
+    eventually(present)
+    look, meanwhile = Survey.folder, []
+
+    def look_while_away(self, folder):
+        monkeypatch.setattr(Survey, "folder", look)
+        album.folder.rename(tmp_path / "unplugged")
+        findings = look(self, folder)
+        (tmp_path / "unplugged").rename(album.folder)
+        meanwhile.append(present())
+        return findings
+
+    monkeypatch.setattr(Survey, "folder", look_while_away)
+    (tmp_path / "other.xmp").touch()
+    (tmp_path / "other.xmp").rename(album.folder / "roll/other.xmp")
+    eventually(lambda: meanwhile == [set()])
+    eventually(lambda: present() == {"a.jpg"})
+
+
+def test_a_folder_that_is_mounted_during_a_rescan_gets_another(album, start, tmp_path, monkeypatch):
+    walk, finished = Survey.tree, threading.Event()
+
+    def long_walk(self, root):
+        monkeypatch.setattr(Survey, "tree", walk)
+        while not finished.wait(0.01):
+            yield Findings(Listing(str(root)))
+
+    monkeypatch.setattr(Survey, "tree", long_walk)
+    watcher = start()
+    album.folder.rename(tmp_path / "unplugged")
+    eventually(lambda: "is not there" in watcher.notes[-1])
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "disk/a.jpg").write_bytes(jpeg(1))
+    (tmp_path / "disk").rename(album.folder)
+    time.sleep(5 * QUICK.tick)
+    finished.set()
+    eventually(lambda: present() == {"a.jpg"})
 
 
 @pytest.mark.parametrize("at_start", [True, False])

@@ -27,6 +27,8 @@ class Findings:
 class Survey:
     def __init__(self, emitter: Emitter, models: Collection[str]) -> None:
         """Records made by one of `models` are up to date."""
+        self.losses: set[Path] = set()
+        """The folders in which photos have been marked absent. The reader may empty it."""
         self._emitter = emitter
         self._photos = emitter.library.index.photos
         self._models = models
@@ -83,3 +85,5 @@ class Survey:
                 for photo in gone:
                     clear_orphan(self._emitter.library, self._photos.get(photo), moved=False)
             self._photos.mark_absent(gone)
+            if not self._excludes.hide(root, Path(folder)):
+                self.losses.add(Path(folder))

@@ -28,15 +28,16 @@ class Root:
         self._polling: Polling | None = None
         self._poll_rest = Rest()
         self._events_failed = False
+        self._was_deaf = False
 
-    def tend(self) -> bool:
-        """Keep listening, whatever became of the folder. Returns whether to rescan it now."""
+    def tend(self) -> None:
+        """Keep listening, whatever became of the folder."""
         identity = self._identify()
         if self._events and self._events.failure:
             self._give_up_events(self._events.failure)
         elif identity == self._identity:
             self._poll()
-            return self._rescan_is_due()
+            return
         # Mounting and unmounting send no event, but they change what the path leads to.
         self._identity = identity
         self.stop()
@@ -44,7 +45,19 @@ class Root:
             self._listen()
         else:
             self._progress.note(f"{self.path} is not there. Waiting for it; nothing is forgotten.")
-        return True
+        self._was_deaf = True
+
+    def claim_rescan(self) -> bool:
+        """Whether a rescan is due. If so, the caller must begin it."""
+        timing = self._timing
+        due = (
+            self._was_deaf
+            or (self.host_changed and self.rescan_rest.is_over(timing.polled_rescan, _HOST_HASTE))
+            or self.rescan_rest.is_over(timing.polled_rescan if self._polling else timing.rescan)
+        )
+        if due:
+            self._was_deaf = self.host_changed = False
+        return due
 
     def stop(self) -> None:
         if self._events:
@@ -80,10 +93,3 @@ class Root:
             started = time.thread_time()
             self._polling.poll()
             self._poll_rest.begin(time.thread_time() - started)
-
-    def _rescan_is_due(self) -> bool:
-        timing = self._timing
-        if self.host_changed and self.rescan_rest.is_over(timing.polled_rescan, _HOST_HASTE):
-            self.host_changed = False
-            return True
-        return self.rescan_rest.is_over(timing.polled_rescan if self._polling else timing.rescan)

@@ -51,9 +51,13 @@ class Watcher:
         host_files = [_stamp(f) for host in self._stages.emitter.views.hosts for f in host.files()]
         for root in self._roots:
             root.host_changed |= self._host_files not in (None, host_files)
-            if root.tend() and not any(rescan.root is root for rescan in self._rescans):
+            root.tend()
+            if not any(rescan.root is root for rescan in self._rescans) and root.claim_rescan():
                 self._rescans.append(_Rescan(self._stages.survey.tree(root.path), root))
         self._host_files = host_files
+        # A mount that was away only between two ticks looks unchanged, so look at losses again.
+        while self._stages.survey.losses:
+            self._changes.note(Scope.FOLDER, self._stages.survey.losses.pop())
         self._stages.emitter.notify_hosts()
         for failure in self._waiting.given_up():
             self._progress.record(self._stages.conclude(failure))
