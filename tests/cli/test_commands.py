@@ -172,10 +172,15 @@ def test_a_command_that_cannot_run_says_why_with_status_2(tmp_path, arguments, m
 
 
 def test_ctrl_c_keeps_the_work_done(many):
-    command = [*UPKIN, "scan", many, "--json", "--jobs", "1"]
-    environment = os.environ | {"PYTHONUNBUFFERED": "1"}
     with subprocess.Popen(
-        command, stdout=-1, stderr=-1, text=True, env=environment, process_group=0
+        [*UPKIN, "scan", many, "--json", "--jobs", "1"],
+        stdout=-1,
+        stderr=-1,
+        text=True,
+        env=os.environ | {"PYTHONUNBUFFERED": "1"},
+        process_group=0,
+        # A shell's background job, as the tests may be, inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as scan:
         for _ in range(3):
             scan.stdout.readline()
