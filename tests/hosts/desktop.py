@@ -23,9 +23,9 @@ def require(*programs):
         stop(f"needs {', '.join(missing)}")
 
 
-def wait_for(condition, what, patience=PATIENCE):
+def wait_for(condition, what):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.2)

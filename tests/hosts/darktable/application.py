@@ -5,11 +5,12 @@ UPKIN_TEST_DARKTABLE may name a folder with another `darktable` and `darktable-c
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 from PIL import Image
 
-from tests.hosts.desktop import PATIENCE, require, wait_for
+from tests.hosts.desktop import require, wait_for
 from upkin.hosts.darktable.catalogue import DarktableCatalogue
 from upkin.hosts.darktable.databases import Databases
 
@@ -17,7 +18,7 @@ SETTINGS = {
     "show_splash_screen": "FALSE",
     "plugins/lighttable/style/applymode": "1",  # overwrite, which must not apply to our turns
     "ui_last/grouping": "TRUE",
-    "lua/_scripts_install/dont_show": "TRUE",  # darktable's own script can hang its start
+    "lua/_scripts_install/dont_show": "TRUE",
 }
 KEYS = {
     "lua/Upkin: Find similar": "F6",
@@ -44,6 +45,23 @@ def literal(text):
     return '"' + "".join(f"\\{byte:03d}" for byte in os.fsencode(text)) + '"'
 
 
+def without_script_installer(folder):
+    """Options that start darktable with its data linked into `folder`, less that part of luarc.
+
+    It makes a widget at once, which hangs darktable whenever Lua is up before the event loop is.
+    """
+    installed = Path(shutil.which(program("darktable"))).resolve().parents[1] / "share/darktable"
+    if not installed.is_dir():
+        return []
+    folder.mkdir()
+    for entry in installed.iterdir():
+        if entry.name == "luarc":
+            (folder / "luarc").write_text(entry.read_text().partition("-- script installer")[0])
+        else:
+            (folder / entry.name).symlink_to(entry)
+    return ["--datadir", folder]
+
+
 class Application:
     def __init__(self, desktop):
         require(program("darktable"), program("darktable-cli"), "dbus-send")
@@ -54,6 +72,7 @@ class Application:
         (self.config / "darktablerc").write_text("".join(lines))
         databases = Databases(self.config / "library.db", self.config / "data.db")
         self.catalogue = DarktableCatalogue(databases, None)
+        self._options = without_script_installer(desktop.folder / "darktable data")
         self._process = None
         desktop.xdotool("mousemove", 0, 0)  # a shortcut acts on the photo under the pointer
         desktop.env.pop("OMP_NUM_THREADS", None)  # with it, darktable 5 exports half a picture
@@ -61,22 +80,15 @@ class Application:
     def start(self, *arguments):
         shortcuts = [f"{key}={action}\n" for action, key in KEYS.items()]
         (self.config / "shortcutsrc").write_text("".join(shortcuts))
-        command = (program("darktable"), "--disable-opencl", "-d", "lua", *arguments)
-        try:
-            self._launch(command, patience=45)
-        except AssertionError:
-            # On a busy machine a few starts in a hundred hang, in darktable's own luarc.
-            self.desktop.stop(self._process)
-            self._launch(command, PATIENCE)
+        self._process = self.desktop.start(
+            program("darktable"), "--disable-opencl", "-d", "lua", *self._options, *arguments
+        )
+        # darktable 5 never answers a call that comes before its Lua has started.
+        wait_for(lambda: self._call("Lua", "string:return 'up'", check=False), "Lua")
         if (self.config / "lua/upkin").exists():
             # The script waits for a sign of the user.
             code = "dt.gui.selection {} return tostring(require('upkin/panel').registered)"
             wait_for(lambda: self.lua(code) == "true", "Upkin's panel")
-
-    def _launch(self, command, patience):
-        self._process = self.desktop.start(*command)
-        # darktable 5 never answers a call that comes before its Lua has started.
-        wait_for(lambda: self._call("Lua", "string:return 'up'", check=False), "Lua", patience)
 
     def quit(self):
         wait_for(self.catalogue.databases.is_calm, "darktable to finish its thumbnails")
