@@ -224,6 +224,7 @@ def test_a_folder_that_is_mounted_during_a_rescan_gets_another(album, start, tmp
 
     def long_walk(self, root):
         monkeypatch.setattr(Survey, "tree", walk)
+        yield from walk(self, root)
         while not finished.wait(0.01):
             yield Findings(Listing(str(root)))
 
