@@ -32,3 +32,12 @@ def album(tmp_path, monkeypatch):
     from tests.album import Album
 
     return Album(tmp_path / "album", monkeypatch)
+
+
+@pytest.fixture
+def drives(tmp_path_factory):
+    from tests.drives import Drives
+
+    drives = Drives(tmp_path_factory.mktemp("drives"))
+    yield drives
+    drives.unplug_all()

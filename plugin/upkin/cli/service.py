@@ -9,7 +9,7 @@ from upkin.cli import options
 from upkin.cli.hosts import fetch_model, show_findings
 from upkin.cli.output import show
 from upkin.errors import UpkinError
-from upkin.photos.names import canonical
+from upkin.photos.paths import canonical
 from upkin.settings import load_settings, save_settings
 
 

@@ -10,7 +10,7 @@ import click
 from upkin.cli import options
 from upkin.cli.output import say, show, show_json
 from upkin.errors import PhotoError
-from upkin.photos.names import canonical
+from upkin.photos.paths import canonical
 from upkin.settings import load_settings
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from upkin.hosts.installation import Installation, load_installation, own_folder
 from upkin.hosts.places import flatpak_of
 from upkin.hosts.running import require_closed
 from upkin.manifest import Manifest
-from upkin.photos.names import canonical
+from upkin.photos.paths import canonical
 
 
 def install(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from upkin.library.database import Database
 from upkin.metadata.orientation import Orientation
+from upkin.photos.paths import exists_as_spelled
 
 FORMAT = 1
 FILE_NAME = "journal.db"
@@ -79,7 +80,7 @@ class Journal:
         rows = self.database.execute("SELECT * FROM turns WHERE content = ?", (content,))
         turns = [_turn(*row) for row in rows]
         own = [turn for turn in turns if turn.path == path]
-        return next(iter(own or [turn for turn in turns if not os.path.lexists(turn.path)]), None)
+        return next(iter(own or [turn for turn in turns if not exists_as_spelled(turn.path)]), None)
 
     def replace_turn(self, content: bytes, old: Turn | None, new: Turn | None) -> None:
         with self.database.transaction():

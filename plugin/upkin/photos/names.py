@@ -1,7 +1,4 @@
-"""Which file names are photos, and the one spelling of a path that Upkin goes by."""
-
-import os
-from pathlib import Path
+"""Which file names are photos."""
 
 RAW_SUFFIXES = frozenset({
     "3fr", "arw", "cr2", "cr3", "crw", "dcr", "dng", "erf", "fff", "iiq", "kdc", "mef", "mos",
@@ -26,13 +23,3 @@ def is_photo(name: str) -> bool:
 
 def is_raw(name: str) -> bool:
     return suffix(name) in RAW_SUFFIXES
-
-
-def canonical(path: Path) -> Path:
-    """Absolute, with links among the folders resolved, so that one file has one record.
-
-    A file that is itself a link keeps its own name, because its sidecar lies beside the link.
-    """
-    if os.path.isdir(path):
-        return Path(os.path.realpath(path))
-    return Path(os.path.realpath(path.parent), path.name)

@@ -8,7 +8,7 @@ from upkin.hosts.host import Host
 from upkin.hosts.installation import load_installation
 from upkin.library.library import open_library
 from upkin.manifest import load_manifest
-from upkin.photos.names import canonical
+from upkin.photos.paths import all_canonical
 from upkin.pipeline.progress import Progress
 from upkin.pipeline.record import Record
 from upkin.settings import load_settings
@@ -24,7 +24,7 @@ def run_action(
     action = next((each for each in load_manifest().actions if each.id == action_id), None)
     if not action:
         raise UpkinError(f"This menu entry is out of date. Run `upkin install {host.name}` again.")
-    photos = [canonical(host.selected_photo(path.absolute())) for path in selection]
+    photos = all_canonical(host.selected_photo(path.absolute()) for path in selection)
     if action.selection == "one":
         photos = photos[:1]
     if action.command == "similar":

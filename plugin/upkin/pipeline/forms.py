@@ -7,6 +7,7 @@ from pathlib import Path
 
 from upkin.library.photo import IndexedPhoto
 from upkin.photos.names import is_raw
+from upkin.photos.paths import Files
 
 
 def content_of(photo: IndexedPhoto) -> bytes:
@@ -25,10 +26,17 @@ def one_name_each(photos: Sequence[IndexedPhoto]) -> list[IndexedPhoto]:
     """
     if len(photos) < 2:
         return list(photos)
-    files: dict[object, IndexedPhoto] = {}
+    files, names = Files(), []
+    out_of_reach: dict[int, IndexedPhoto] = {}
     for photo in sorted(photos, key=lambda photo: (os.path.islink(photo.path), photo.id)):
-        files.setdefault(_identity(photo), photo)
-    return list(files.values())
+        try:
+            if files.add(photo.path, photo.path.stat()):
+                names.append(photo)
+        except OSError:
+            # Names of one file agree on the time at least.
+            if out_of_reach.setdefault(photo.mtime, photo) is photo:
+                names.append(photo)
+    return names
 
 
 def are_several(shots: Sequence[Sequence[IndexedPhoto]]) -> bool:
@@ -46,11 +54,3 @@ def are_several(shots: Sequence[Sequence[IndexedPhoto]]) -> bool:
 
 def _stem(path: Path) -> tuple[Path, str]:
     return path.parent, path.stem.lower()
-
-
-def _identity(photo: IndexedPhoto) -> object:
-    try:
-        stat = photo.path.stat()
-    except OSError:
-        return photo.mtime  # Out of reach for now. Names of one file agree on this at least.
-    return (stat.st_dev, stat.st_ino) if stat.st_ino else os.path.realpath(photo.path)

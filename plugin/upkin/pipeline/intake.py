@@ -10,6 +10,7 @@ from upkin.library.photo import Analysis, IndexedPhoto, is_unchanged
 from upkin.metadata.orientation import Orientation
 from upkin.orientation.engines import prepare_engine
 from upkin.photos.content import content_key
+from upkin.photos.paths import exists_as_spelled
 from upkin.pipeline.analyse import AnalysisJob, analyse, model_name
 from upkin.pipeline.emit import Emitter
 from upkin.pipeline.orphans import clear_orphan
@@ -107,7 +108,7 @@ class Intake:
             if taken_meanwhile := self._index.photos.at(path):
                 return taken_meanwhile
             for old in self._index.photos.with_content(content):
-                if not old.error and not os.path.lexists(old.path):
+                if not old.error and not exists_as_spelled(old.path):
                     if self._emitter.may_tidy(str(old.path.parent)):
                         clear_orphan(self._emitter.library, old, moved=True)
                     self._index.photos.move(old.id, path, stat)

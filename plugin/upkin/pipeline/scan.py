@@ -11,7 +11,8 @@ from upkin.library.photo import IndexedPhoto
 from upkin.metadata.orientation import Orientation
 from upkin.orientation.engines import ENGINES
 from upkin.orientation.verdict import sideways_under
-from upkin.photos.names import canonical, is_photo
+from upkin.photos.names import is_photo
+from upkin.photos.paths import all_canonical, canonical
 from upkin.photos.walk import Listing, outermost
 from upkin.pipeline.analyse import model_name
 from upkin.pipeline.emit import Emitter
@@ -61,7 +62,7 @@ def scan(
 
 def resolve_roots(paths: Iterable[Path]) -> list[Path]:
     """The canonical paths to go through, each photo under one of them only."""
-    roots = [canonical(path) for path in paths]
+    roots = all_canonical(paths)
     for root in roots:
         try:
             if root.is_dir():
@@ -154,7 +155,7 @@ def report_listing(listing: Listing, roots: Sequence[Path], progress: Progress) 
     if listing.error and not isinstance(listing.error, FileNotFoundError):
         progress.problem(f"{listing.folder}: cannot list the folder: {listing.error.strerror}")
     for link in listing.linked_folders:
-        target = Path(os.path.realpath(link))
+        target = canonical(Path(link))
         if not any(target.is_relative_to(root) or root.is_relative_to(target) for root in roots):
             progress.note(f"{link} is a link and was not followed. To include it, name it too.")
 

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 from upkin.errors import UnreachableError, UpkinError
 from upkin.library.index import Index
 from upkin.library.photo import Analysis, IndexedPhoto
-from upkin.photos.names import canonical, is_raw
+from upkin.photos.names import is_raw
+from upkin.photos.paths import Files, canonical
 from upkin.pipeline.kin import Kin, kin_of, relate
 from upkin.pipeline.search import searchable, unpack_named
 from upkin.settings import Settings
@@ -151,16 +152,14 @@ class _Forms:
     """The photos met so far, counting links to a file, and a RAW with its JPEG, as one."""
 
     def __init__(self, path: Path, stat: os.stat_result) -> None:
-        self._files: set[object] = set()
+        self._files = Files()
         self._names: set[tuple[Path, str, bool]] = set()
         self.add(path, stat)
 
     def add(self, path: Path, stat: os.stat_result) -> bool:
         """Whether the photo is new."""
-        file = (stat.st_dev, stat.st_ino) if stat.st_ino else path
         stem, raw = path.stem.lower(), is_raw(path.name)
-        met = file in self._files or (path.parent, stem, not raw) in self._names
-        self._files.add(file)
+        met = not self._files.add(path, stat) or (path.parent, stem, not raw) in self._names
         self._names.add((path.parent, stem, raw))
         return not met
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from upkin.library.photos import Known
+from upkin.photos.paths import is_file_as_spelled
 from upkin.photos.walk import Excludes, Listing, list_folder, walk
 from upkin.pipeline.emit import Emitter
 from upkin.pipeline.orphans import clear_orphan
@@ -74,11 +75,13 @@ class Survey:
 
     def _note_gone(self, root: Path, folder: str, unlisted: Iterable[tuple[str, Known]]) -> None:
         # Look again: another command may have indexed a file that came after our listing.
+        missed = {
+            photo: Path(folder, name) for name, (photo, _, _, present, *_) in unlisted if present
+        }
         gone = [
             photo
-            for name, (photo, _, _, present, *_) in unlisted
-            if present
-            and (not os.path.isfile(path := Path(folder, name)) or self._excludes.hide(root, path))
+            for photo, path in missed.items()
+            if not is_file_as_spelled(path) or self._excludes.hide(root, path)
         ]
         if gone:
             if self._emitter.may_tidy(folder) and os.path.isdir(folder):

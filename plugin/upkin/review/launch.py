@@ -11,7 +11,7 @@ from pathlib import Path
 
 from upkin.errors import UpkinError
 from upkin.locations import state_folder
-from upkin.photos.names import canonical
+from upkin.photos.paths import canonical
 from upkin.review import tickets
 from upkin.review.address import Address, is_running, running_address
 

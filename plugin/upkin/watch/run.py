@@ -16,7 +16,7 @@ from upkin.hosts.registry import watched_folders
 from upkin.library.library import Library, open_library
 from upkin.locations import settings_file
 from upkin.orientation.engines import ENGINES
-from upkin.photos.names import canonical
+from upkin.photos.paths import canonical
 from upkin.photos.walk import outermost
 from upkin.pipeline.analyse import warm_up
 from upkin.pipeline.emit import Emitter
@@ -56,7 +56,7 @@ def watch(
 
     def current() -> _Setup:
         settings = current_settings()
-        roots = named or outermost(map(canonical, [*settings.folders, *watched_folders()]))
+        roots = outermost(map(canonical, named or [*settings.folders, *watched_folders()]))
         return _Setup(settings, roots, [(h.name, h.installed) for h in Views.load().hosts])
 
     setup = current()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from upkin.photos.paths import is_file_as_spelled
 from upkin.photos.walk import Excludes
 from upkin.pipeline.progress import Progress
 from upkin.pipeline.scan import Stages, report_listing
@@ -116,7 +117,7 @@ class Watcher:
     def _read_chunk(self) -> None:
         count = min(_CHUNK, len(self._queue))
         chunk = [Path(self._queue.popitem(last=False)[0]) for _ in range(count)]
-        ready = (p for p in chunk if os.path.isfile(p) and not self._changes.is_settling(p))
+        ready = (p for p in chunk if is_file_as_spelled(p) and not self._changes.is_settling(p))
         for taken in self._stages.intake.take(ready):
             if self._waiting.holds(taken):
                 continue

@@ -82,6 +82,13 @@ def test_case_18_any_name_is_found_whatever_the_roll_is_called(darktable, tmp_pa
     assert [record(catalogue, folder / name).key for name in names] == [direct, linked]
 
 
+def test_a_roll_that_darktable_spells_in_another_case_is_found(darktable, drives, tmp_path):
+    drives.exfat(disk := Path(os.path.realpath(tmp_path), "disk"))
+    (disk / "Roll").mkdir()
+    image = darktable.add(disk / "roll/a.jpg")
+    assert record(darktable.catalogue(), disk / "Roll/a.jpg").key == image
+
+
 def test_every_call_sees_the_latest_commit_even_within_one_tick_of_the_clock(darktable):
     image, catalogue = darktable.add(PHOTO), darktable.catalogue()
     darktable.attach(image, RIGHT)

@@ -14,6 +14,7 @@ from upkin.hosts.records import HostRecord
 from upkin.manifest import load_manifest
 from upkin.metadata.flip import orientation_of_flip
 from upkin.metadata.orientation import Orientation
+from upkin.photos.paths import all_canonical
 
 NAME = "darktable"
 
@@ -125,10 +126,11 @@ class DarktableCatalogue:
             self._rolls, self._resolved, self._resolved_at = None, {}, time.monotonic()
         if self._rolls is None or self._rolls.connection is not connection:
             by_folder: dict[str, dict[int, str]] = defaultdict(dict)
-            for film, stored in connection.execute("SELECT id, folder FROM film_rolls"):
-                spelling = os.fsdecode(stored or b"")
-                if spelling not in self._resolved:
-                    self._resolved[spelling] = os.path.realpath(spelling)
+            rows = connection.execute("SELECT id, folder FROM film_rolls")
+            spellings = {film: os.fsdecode(stored or b"") for film, stored in rows}
+            new = [spelling for spelling in spellings.values() if spelling not in self._resolved]
+            self._resolved.update(zip(new, map(str, all_canonical(map(Path, new))), strict=True))
+            for film, spelling in spellings.items():
                 by_folder[self._resolved[spelling]][film] = spelling
             roots = {load_manifest().tags.root, *privacy.private_roots(connection)}
             self._rolls = _Rolls(connection, dict(by_folder), sorted(roots))

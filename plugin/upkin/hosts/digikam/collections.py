@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from upkin.hosts.digikam.database import is_set_up
+from upkin.photos.paths import canonical
 
 _DEVICES = Path("/dev/disk")
 _MOUNTS = Path("/proc/self/mounts")
@@ -23,7 +24,7 @@ def locate_collections(connection: sqlite3.Connection) -> dict[int, Path]:
         return {}
     rows = connection.execute("SELECT id, identifier, specificPath FROM AlbumRoots").fetchall()
     found = {row[0]: _locate(connection, *row) for row in rows}
-    return {key: Path(os.path.realpath(folder)) for key, folder in found.items() if folder}
+    return {key: canonical(Path(folder)) for key, folder in found.items() if folder}
 
 
 def _locate(

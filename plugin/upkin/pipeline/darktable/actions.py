@@ -7,7 +7,8 @@ from upkin.errors import PhotoError, UpkinError
 from upkin.hosts.darktable.catalogue import DarktableCatalogue
 from upkin.hosts.darktable.conversation import Conversation
 from upkin.library.library import Library
-from upkin.photos.names import canonical, is_photo
+from upkin.photos.names import is_photo
+from upkin.photos.paths import all_canonical
 from upkin.pipeline.record import Record
 from upkin.settings import Settings
 
@@ -24,10 +25,8 @@ class Actions:
         self._settings = settings
         self._catalogue = catalogue
         self._conversation = conversation
-        self._selection = {
-            int(image): canonical(Path(folder, name))
-            for image, folder, name in conversation.asked("photo")
-        }
+        asked = {int(image): Path(*place) for image, *place in conversation.asked("photo")}
+        self._selection = dict(zip(asked, all_canonical(asked.values()), strict=True))
 
     def find_similar(self) -> None:
         from upkin.pipeline.similar import find_similar
