@@ -240,6 +240,53 @@ def test_a_folder_that_is_mounted_during_a_rescan_gets_another(album, start, tmp
     eventually(lambda: present() == {"a.jpg"})
 
 
+def test_a_folder_that_is_deleted_and_made_again_at_once_is_still_heard(album, start):
+    start()
+    shutil.rmtree(album.folder)
+    album.folder.mkdir()  # ext4 gives it the inode of the old one
+    time.sleep(5 * QUICK.tick)
+    album.add("a.jpg", 1, 90)
+    eventually(lambda: album.tags("a.jpg") == {RIGHT})
+
+
+@pytest.mark.parametrize("mount_point", [".", "card"])
+def test_case_11_a_drive_that_is_swapped_at_once_is_still_heard(album, start, drives, mount_point):
+    drives.memory(album.folder / mount_point)
+    start(tick=1)
+    drives.unplug(album.folder / mount_point)
+    drives.memory(album.folder / mount_point)
+    time.sleep(2)
+    album.add(f"{mount_point}/a.jpg", 1, 90)
+    eventually(lambda: album.tags(f"{mount_point}/a.jpg") == {RIGHT})
+
+
+def test_case_10_and_11_a_share_comes_and_goes_below_the_folder(album, start, drives, tmp_path):
+    (far := tmp_path / "far").mkdir()
+    (far / "a.jpg").write_bytes(jpeg(1))
+    (album.folder / "nas").mkdir()
+    watcher = start()
+    drives.share(far, album.folder / "nas")
+    eventually(lambda: present() == {"a.jpg"})
+    watcher.catch_up()
+    (far / "b.jpg").write_bytes(jpeg(2))
+    eventually(lambda: present() == {"a.jpg", "b.jpg"})
+    drives.unplug(album.folder / "nas")
+    eventually(lambda: not present())
+
+
+def test_changes_of_letter_case_leave_one_record(album, start, drives):
+    drives.exfat(album.folder)
+    album.add("roll/a.jpg", 1)
+    start()
+    album.add("roll/b.jpg", 2).rename(album.folder / "roll/meanwhile")
+    (album.folder / "roll/meanwhile").rename(album.folder / "roll/B.JPG")
+    eventually(lambda: present() == {"a.jpg", "B.JPG"})
+    (album.folder / "roll/a.jpg").rename(album.folder / "roll/meanwhile")
+    (album.folder / "roll/meanwhile").rename(album.folder / "roll/A.JPG")
+    eventually(lambda: present() == {"A.JPG", "B.JPG"})
+    assert album.sidecars() == []
+
+
 @pytest.mark.parametrize("at_start", [True, False])
 def test_case_12_at_the_inotify_limit_it_warns_once_and_polls(album, start, monkeypatch, at_start):
     inotify = pytest.importorskip("watchdog.observers.inotify_c")

@@ -2,15 +2,16 @@
 
 import logging
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
-import psutil
 from watchdog import events
 from watchdog.observers import Observer
 
 from upkin.photos.names import is_photo, suffix
 from upkin.photos.walk import Excludes
 from upkin.watch.changes import Changes, Scope
+from upkin.watch.mounts import Mount, Tripwire
 
 _WANTED: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
@@ -23,21 +24,23 @@ _WANTED: list[type[events.FileSystemEvent]] = [
     events.DirDeletedEvent,
     events.EventsLostEvent,
 ]
-_REMOTE = (
-    *("nfs", "cifs", "smb", "afp", "afs", "9p", "ceph", "davfs", "webdav", "lustre", "glusterfs"),
-    *("vboxsf", "virtiofs", "drvfs", "fuse.", "macfuse", "osxfuse"),
-)
-"""File systems, by the start of their name, whose files can change without this machine hearing."""
 
 
 class Events(events.FileSystemEventHandler):
-    def __init__(self, root: Path, excludes: Excludes, changes: Changes) -> None:
+    def __init__(
+        self, root: Path, mounts: Iterable[Mount], excludes: Excludes, changes: Changes
+    ) -> None:
         """Raises OSError where the system cannot watch the folder, as at the inotify limit."""
         self._root, self._excludes, self._changes = root, excludes, changes
         self._complaints = _Complaints()
         self._observer = Observer()
-        self._observer.schedule(self, str(root), recursive=True, event_filter=_WANTED)
-        self._observer.start()
+        self._tripwire = Tripwire({root, *(mount.top for mount in mounts)})
+        try:
+            self._observer.schedule(self, str(root), recursive=True, event_filter=_WANTED)
+            self._observer.start()
+        except OSError:
+            self._tripwire.close()
+            raise
         logging.getLogger("watchdog").addHandler(self._complaints)
 
     @property
@@ -45,7 +48,12 @@ class Events(events.FileSystemEventHandler):
         """Why events can no longer be relied on."""
         return self._complaints.limit
 
+    def have_ended(self) -> bool:
+        """Whether the system has dropped the watches, so that new ones are needed."""
+        return self._tripwire.has_tripped()
+
     def stop(self) -> None:
+        self._tripwire.close()
         logging.getLogger("watchdog").removeHandler(self._complaints)
         self._observer.stop()
         self._observer.join()
@@ -79,14 +87,3 @@ class _Complaints(logging.Handler):
         for cause in causes:
             if isinstance(cause, OSError) and "limit" in str(cause.strerror):
                 self.limit = cause.strerror
-
-
-def is_remote(root: Path) -> bool:
-    """Whether the folder is on a network mount, or holds one."""
-    mounts = {Path(mount.mountpoint): mount for mount in psutil.disk_partitions(all=True)}
-    holder = next((folder for folder in (root, *root.parents) if folder in mounts), None)
-    return root.drive.startswith("\\\\") or any(
-        mount.fstype.startswith(_REMOTE) or "remote" in mount.opts.split(",")
-        for point, mount in mounts.items()
-        if point == holder or point.is_relative_to(root)
-    )

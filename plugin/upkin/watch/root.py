@@ -2,16 +2,24 @@
 
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from upkin.photos.walk import Excludes
 from upkin.pipeline.progress import Progress
 from upkin.watch.changes import Changes
-from upkin.watch.events import Events, is_remote
+from upkin.watch.events import Events
+from upkin.watch.mounts import Mount, mounts_of
 from upkin.watch.polling import Polling
 from upkin.watch.timing import Rest, Timing
 
 _HOST_HASTE = 10
 """What the user does in a gallery is worth ten times the processor time of a routine rescan."""
+
+
+class _Identity(NamedTuple):
+    device: int
+    inode: int
+    mounts: frozenset[Mount]
 
 
 class Root:
@@ -23,7 +31,7 @@ class Root:
         self.host_changed = False
         self._excludes, self._changes = excludes, changes
         self._timing, self._progress = timing, progress
-        self._identity: tuple[int, int] | None = (-1, -1)
+        self._identity: _Identity | None = _Identity(-1, -1, frozenset())
         self._events: Events | None = None
         self._polling: Polling | None = None
         self._poll_rest = Rest()
@@ -35,14 +43,14 @@ class Root:
         identity = self._identify()
         if self._events and self._events.failure:
             self._give_up_events(self._events.failure)
-        elif identity == self._identity:
+        elif identity == self._identity and not (self._events and self._events.have_ended()):
             self._poll()
             return
         # Mounting and unmounting send no event, but they change what the path leads to.
         self._identity = identity
         self.stop()
         if identity:
-            self._listen()
+            self._listen(identity.mounts)
         else:
             self._progress.note(f"{self.path} is not there. Waiting for it; nothing is forgotten.")
         self._was_deaf = True
@@ -64,17 +72,18 @@ class Root:
             self._events.stop()
         self._events = self._polling = None
 
-    def _identify(self) -> tuple[int, int] | None:
+    def _identify(self) -> _Identity | None:
         try:
             stat = self.path.stat()
         except OSError:
             return None
-        return stat.st_dev, stat.st_ino
+        return _Identity(stat.st_dev, stat.st_ino, mounts_of(self.path, self._excludes))
 
-    def _listen(self) -> None:
-        if not self._events_failed and not is_remote(self.path):
+    def _listen(self, mounts: frozenset[Mount]) -> None:
+        remote = self.path.drive.startswith("\\\\") or any(mount.is_remote for mount in mounts)
+        if not self._events_failed and not remote:
             try:
-                self._events = Events(self.path, self._excludes, self._changes)
+                self._events = Events(self.path, mounts, self._excludes, self._changes)
                 return
             except OSError as error:
                 self._give_up_events(error.strerror or str(error))
