@@ -47,6 +47,16 @@ def test_the_command_names_the_best_version_and_the_differences(linked, capsys):
     assert f"{paths[0]}  (best)" in capsys.readouterr().out
 
 
+def test_a_file_that_went_since_the_scan_is_no_reason_to_delete_another(linked, capsys):
+    linked.path("small.jpg").unlink()
+    assert linked.groups() == {1: {"a.jpg", "crop.jpg"}}
+    linked.save("a.jpg", picture(2))
+    groups(["--json"], standalone_mode=False)
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    assert "Left out 1 copy group" in printed.err
+
+
 def test_groups_come_a_page_at_a_time(linked):
     for seed in (2, 3):
         shutil.copy(linked.save(f"{seed}.jpg", picture(seed)), linked.path(f"{seed} too.jpg"))

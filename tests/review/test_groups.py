@@ -64,6 +64,15 @@ def test_a_large_group_shows_a_few_and_has_a_page_of_its_own(linked, client, mon
     assert client.get("groups/scene/1").status == client.get("groups/copy/2").status == 404
 
 
+def test_files_that_were_deleted_since_the_scan_are_not_shown(linked, client):
+    linked.path("mirror.jpg").unlink()
+    assert len(client.paths("groups/copy")) == 2
+    assert "1 more" not in client.get("groups/copy").text
+    linked.path("best.png").unlink()
+    assert client.paths("groups/copy") == []
+    assert "changed or gone" in client.get("groups/copy").text
+
+
 def test_scenes_have_their_own_page_and_no_best_version(album, client):
     paths = [album.add(f"{seed}.jpg", seed) for seed in range(3)]
     album.scan()

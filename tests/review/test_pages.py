@@ -1,3 +1,5 @@
+import os
+
 from playwright.sync_api import expect
 
 from tests.album import picture
@@ -10,20 +12,25 @@ PAGES = ("turns/confident", "turns/turned", "groups/copy", "groups/scene", "simi
 BRIGHTNESS = "parseInt(getComputedStyle(document.documentElement).backgroundColor.slice(4))"
 
 
-def fill_index(count):
-    """Records without files: a tenth to turn, and a fifth in pairs of copies."""
+def fill_index(count, folder):
+    """A tenth to turn, and a fifth in pairs of copies. Only the first few have a file."""
     numbers = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count})"
     with open_library() as library, library.index.transaction():
         for statement in (
             "INSERT INTO photos (id, folder, name, size, mtime, model, content, format, width,"
             " height, embedded, upright, status, turn, confidence)"
-            " SELECT i, CAST('/gone/' || (i / 100) AS BLOB), CAST(i || '.jpg' AS BLOB), 1, 1, '',"
-            " CAST(printf('%016d', i / 2) AS BLOB), 'JPEG', 4, 3, 1, iif(i % 10, 1, 6),"
+            f" SELECT i, CAST('{folder}/' || (i / 100) AS BLOB), CAST(i || '.jpg' AS BLOB),"
+            " 1, 1, '', CAST(printf('%016d', i / 2) AS BLOB), 'JPEG', 4, 3, 1, iif(i % 10, 1, 6),"
             " iif(i % 10, 'upright', 'turn'), iif(i % 10, 0, 90), 0.99 FROM n",
             "INSERT INTO groups (id, kind, size) SELECT i, 'copy', 2 FROM n WHERE i % 10 = 2",
             "INSERT INTO members SELECT i, 'copy', i - i % 2, i % 2 FROM n WHERE i % 10 IN (2, 3)",
         ):
             library.index.database.execute(f"{numbers} {statement}")
+    for number in range(1, 300):
+        path = folder / str(number // 100) / f"{number}.jpg"
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(b"?")
+        os.utime(path, ns=(1, 1))
 
 
 def test_an_empty_library_says_what_to_do(client):
@@ -61,8 +68,8 @@ def test_long_names_fit_a_narrow_window(album, tab):
     assert tab.page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_a_page_of_100000_photos_holds_few_and_loads_fewer(tab):
-    fill_index(100_000)
+def test_a_page_of_100000_photos_holds_few_and_loads_fewer(tab, tmp_path):
+    fill_index(100_000, tmp_path)
     pictures = set()
     tab.page.on("request", lambda asked: "/photos/" in asked.url and pictures.add(asked.url))
     tab.page.set_viewport_size({"width": 500, "height": 700})

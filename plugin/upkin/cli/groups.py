@@ -28,6 +28,11 @@ def groups(kind: str | None, as_json: bool) -> None:
                     show_json(_for_scripts(group))
                 else:
                     _show(group)
+            if (stale := library.index.links.count_groups(each) - totals[each]) > 0:
+                say(
+                    f"Left out {count(stale, f'{each} group')} whose files have changed or gone. "
+                    "`upkin scan FOLDER` brings the groups up to date."
+                )
         if not library.index.photos.count():
             say("The index holds no photos yet. Run `upkin scan FOLDER` first.")
         elif not as_json:

@@ -48,12 +48,13 @@ def all_groups(index: Index, kind: str) -> Iterator[Group]:
 
 def get_group(index: Index, group: int, members: int = -1) -> Group | None:
     found = index.links.kind_and_size(group)
-    photos = [index.photos.get(photo) for photo in index.links.ranked_members(group, members)]
-    # A scan that is under way, or was stopped, may have seen a photo go and not yet regrouped.
-    photos = [photo for photo in photos if photo.usable]
+    known = [index.photos.get(photo) for photo in index.links.ranked_members(group, members)]
+    # People delete by this list, so it must not name a file that has gone since the last scan.
+    photos = [photo for photo in known if photo.matches_file()]
     if not found or len(photos) < (1 if members == 1 else 2):
         return None
     kind, size = found
+    size -= len(known) - len(photos)
     best, *others = photos
     if kind == SCENE:
         return Group(group, kind, size, [Member(photo, ()) for photo in photos])
