@@ -115,6 +115,13 @@ def test_a_corrupt_download_is_refused_and_not_kept(hub, cache):
     assert kept(cache) == []
 
 
+def test_a_download_that_fills_the_disk_says_how_much_room_it_needs(hub, cache, drives):
+    drives.memory(cache)
+    _, *message = start(cache, hub.server_port).communicate()[1].splitlines()
+    assert len(message) == 1 and "200 MB free" in message[0]
+    assert kept(cache) == []
+
+
 def test_without_a_network_the_message_names_both_other_ways(cache):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

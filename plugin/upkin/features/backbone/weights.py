@@ -4,10 +4,12 @@ Only this module uses the network, and only while the cache holds no sound model
 """
 
 import contextlib
+import errno
 import hashlib
 import os
 import shutil
 import sys
+import warnings
 import zlib
 from pathlib import Path
 
@@ -98,6 +100,7 @@ def _download(scratch: Path) -> bytes:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import huggingface_hub as hub
 
+    warnings.filterwarnings("ignore", "Not enough free disk space")
     print(f"Downloading {REPOSITORY} (88 MB), for the first run only.", file=sys.stderr)
     try:
         # Offline this fails at once, where the download itself would keep retrying.
@@ -107,6 +110,8 @@ def _download(scratch: Path) -> bytes:
         )
         weights = Path(path).read_bytes()
     except Exception as error:  # the hub's two transports have no base class in common
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise UpkinError(
             f"Cannot download the model: {cause}. Try again when online. {_OTHER_WAYS}"
