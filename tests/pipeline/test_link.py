@@ -160,6 +160,26 @@ def test_a_duplicate_that_becomes_a_hard_link_leaves_its_group(linked):
     assert linked.scan() == {}
 
 
+@pytest.mark.parametrize("whole_folder", [True, False])
+def test_the_last_file_left_loses_its_tag_wherever_the_others_were(linked, album, whole_folder):
+    for name in ("library/roll/a.jpg", "library 2/a.jpg", "library/b.jpg", "backup/b.jpg"):
+        album.add(name, 1 + name.endswith("b.jpg"))
+    album.scan(xmp=True)
+    tag, other = album.tags("library/roll/a.jpg"), album.tags("library/b.jpg")
+    assert len(tag | other) == 2
+
+    if whole_folder:
+        shutil.rmtree(linked.path("library 2"))
+    else:
+        linked.path("library 2/a.jpg").unlink()
+    album.scan("library", xmp=True)
+    assert album.sidecars() == ["backup/b.jpg.xmp", "library/b.jpg.xmp"]
+
+    album.add("library 2/a.jpg", 1)
+    album.scan("library 2", xmp=True)
+    assert (album.tags("library/roll/a.jpg"), album.tags("library/b.jpg")) == (tag, other)
+
+
 def test_a_group_keeps_its_id_through_growth_moves_and_absence(linked, album, tmp_path):
     for seed in (1, 2):
         linked.save(f"{seed}a.jpg", picture(seed))

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import astuple
 from pathlib import Path
@@ -111,6 +112,21 @@ class Photos:
     def folders_under(self, root: Path) -> list[str]:
         sql = f"SELECT DISTINCT folder FROM photos WHERE {_UNDER}"
         return [os.fsdecode(folder) for folder in self._database.column(sql, _bounds(root))]
+
+    def copies_outside(self, root: Path) -> dict[str, dict[int, Path]]:
+        """The copies that photos under `root` have elsewhere, by one folder with such a photo."""
+        held = "kind = 'copy' AND place IS NOT NULL"
+        rows = self._database.execute(
+            f"WITH ours AS (SELECT group_id, min(folder) AS home FROM photos CROSS JOIN members"
+            f" ON photo = id WHERE {_UNDER} AND {held} GROUP BY group_id)"
+            " SELECT home, id, folder, name FROM ours CROSS JOIN members USING (group_id)"
+            f" CROSS JOIN photos ON id = photo WHERE {held} AND present AND NOT {_UNDER}",
+            _bounds(root),
+        )
+        copies: dict[str, dict[int, Path]] = defaultdict(dict)
+        for home, photo, folder, name in rows:
+            copies[os.fsdecode(home)][photo] = join_path(folder, name)
+        return copies
 
     def descriptor(self, photo: int) -> bytes | None:
         data = self._database.value("SELECT data FROM descriptors WHERE photo = ?", (photo,))

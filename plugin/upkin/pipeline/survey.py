@@ -38,8 +38,13 @@ class Survey:
     def tree(self, root: Path) -> Iterator[Findings]:
         """The findings for `root` and each folder below it. What is gone is marked absent."""
         unvisited = set(self._photos.folders_under(root))
+        copies = self._photos.copies_outside(root)
         for listing in walk(root, self._excludes):
             unvisited.discard(listing.folder)
+            # A photo must not stay tagged as a copy when it is the last file left.
+            for photo, path in copies.get(listing.folder, {}).items():
+                if not os.path.isfile(path):
+                    self._mark_gone(str(path.parent), [photo])
             yield self._compare(root, listing)
         for folder in unvisited:
             self._note_gone(root, folder, self._photos.in_folder(folder, ()).items())
@@ -84,9 +89,12 @@ class Survey:
             if not is_file_as_spelled(path) or self._excludes.hide(root, path)
         ]
         if gone:
-            if self._emitter.may_tidy(folder) and os.path.isdir(folder):
-                for photo in gone:
-                    clear_orphan(self._emitter.library, self._photos.get(photo), moved=False)
-            self._photos.mark_absent(gone)
+            self._mark_gone(folder, gone)
             if not self._excludes.hide(root, Path(folder)):
                 self.losses.add(Path(folder))
+
+    def _mark_gone(self, folder: str, photos: list[int]) -> None:
+        if self._emitter.may_tidy(folder) and os.path.isdir(folder):
+            for photo in photos:
+                clear_orphan(self._emitter.library, self._photos.get(photo), moved=False)
+        self._photos.mark_absent(photos)
