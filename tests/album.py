@@ -14,14 +14,14 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from upkin.errors import PhotoError
+from upkin.core.errors import PhotoError
+from upkin.core.orientation import TURNS, Orientation
+from upkin.core.progress import Progress
+from upkin.core.settings import load_settings
+from upkin.core.workers import Workers
+from upkin.indexing.scan import scan
 from upkin.library.library import open_library
-from upkin.metadata.orientation import TURNS, Orientation
 from upkin.orientation.verdict import Verdict
-from upkin.pipeline.progress import Progress
-from upkin.pipeline.scan import scan
-from upkin.pipeline.workers import Workers
-from upkin.settings import load_settings
 
 RIGHT, LEFT, CHECK = "Upkin|Turn|Right", "Upkin|Turn|Left", "Upkin|Turn|Check"
 UPSIDE_DOWN = "Upkin|Turn|Upside down"
@@ -106,10 +106,10 @@ class Album:
         self.engine = BrightEdge()
         self.model = "first"
         monkeypatch.setattr(Workers, "map", _in_this_process)
-        monkeypatch.setattr("upkin.pipeline.analyse.load_engine", lambda name: self.engine)
-        monkeypatch.setattr("upkin.pipeline.analyse.model_version", lambda name: self.model)
+        monkeypatch.setattr("upkin.indexing.analyse.load_engine", lambda name: self.engine)
+        monkeypatch.setattr("upkin.indexing.analyse.model_version", lambda name: self.model)
         for module in ("intake", "orient"):
-            monkeypatch.setattr(f"upkin.pipeline.{module}.prepare_engine", lambda *_: None)
+            monkeypatch.setattr(f"upkin.indexing.{module}.prepare_engine", lambda *_: None)
 
     def add(self, name, seed, turn=0, exif=1, **how):
         path = self.folder / name

@@ -41,3 +41,10 @@ def drives(tmp_path_factory):
     drives = Drives(tmp_path_factory.mktemp("drives"))
     yield drives
     drives.unplug_all()
+
+
+@pytest.fixture
+def account(tmp_path, monkeypatch):
+    from tests.hosts.account import Account
+
+    return Account(tmp_path, monkeypatch)

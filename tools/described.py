@@ -8,11 +8,11 @@ from zlib import crc32
 import numpy as np
 
 from tools.options import Options
-from upkin.errors import PhotoError
+from upkin.core.errors import PhotoError
+from upkin.core.workers import Workers
+from upkin.indexing.analyse import AnalysisJob, analyse, model_name
 from upkin.orientation.engines import prepare_engine
 from upkin.photos.content import content_key
-from upkin.pipeline.analyse import AnalysisJob, analyse, model_name
-from upkin.pipeline.workers import Workers
 
 ENGINE = "full"
 

@@ -5,7 +5,7 @@ import importlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from upkin.locations import cache_folder
+from upkin.core.locations import cache_folder
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 

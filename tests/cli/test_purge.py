@@ -4,7 +4,7 @@ import pytest
 
 from tests.album import foreign_sidecar
 from tests.cli.command import upkin
-from upkin.pipeline.rules import Ask
+from upkin.sync.rules import Ask
 
 
 @pytest.fixture

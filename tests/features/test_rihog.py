@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from skimage import data
 
+from upkin.core.orientation import Orientation
 from upkin.features.rihog import PATCH, grey_patch, mirrored, rihog
-from upkin.metadata.orientation import Orientation
 
 Y, X = np.indices((PATCH, PATCH), np.float32) - (PATCH - 1) / 2
 

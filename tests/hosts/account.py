@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from tests.hosts.desktop import private_environment
 from upkin.cli.main import upkin
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 
 
 class Account:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from upkin.library.library import open_library
-from upkin.watch.lock import sole_watcher
+from upkin.library.watcher_lock import sole_watcher
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from tests.hosts.desktop import AWKWARD_FOLDER, require
-from upkin.errors import UpkinError
-from upkin.hosts import installer
+from upkin.core.errors import UpkinError
+from upkin.core.manifest import load_manifest
 from upkin.hosts.command import own_command
 from upkin.hosts.registry import catalogues, host_named, watched_folders
-from upkin.manifest import load_manifest
+from upkin.setup import installer
 
 GEEQIERC = """<!-- Geeqie's own -->
 <gq>

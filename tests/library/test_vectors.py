@@ -1,4 +1,4 @@
-"""The search files, through `pipeline.search`, which gives them their columns."""
+"""The search files, through `linking.search`, which gives them their columns."""
 
 import os
 import shutil
@@ -15,13 +15,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.similarity.vectors import Made
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.orientation import Orientation
 from upkin.library import vectors
 from upkin.library.index import FILE_NAME, Index
 from upkin.library.photo import Analysis
-from upkin.metadata.orientation import Orientation
-from upkin.pipeline.candidates import candidate_pairs
-from upkin.pipeline.search import refresh_search, searchable, unpack_named
+from upkin.linking.candidates import candidate_pairs
+from upkin.linking.search import refresh_search, searchable, unpack_named
 
 ANALYSIS = Analysis(
     bytes(16), "JPEG", 4, 3, Orientation.NORMAL, Orientation.NORMAL, 1, True, 0, b""
@@ -60,8 +60,8 @@ def assert_in_step(index):
 
 def python(code):
     opening = (
-        "from upkin.library.index import Index; from upkin.locations import state_folder\n"
-        "from upkin.pipeline.search import refresh_search, searchable\n"
+        "from upkin.library.index import Index; from upkin.core.locations import state_folder\n"
+        "from upkin.linking.search import refresh_search, searchable\n"
         "import os, sys; index = Index(state_folder())\n"
     )
     return subprocess.Popen([sys.executable, "-c", opening + code])

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from tests.metadata.sidecars import TAGGED, array, beside, opened, xmp
-from upkin.errors import SidecarError
+from upkin.core.errors import SidecarError
+from upkin.core.orientation import Orientation
 from upkin.metadata.flip import flip_of_orientation, orientation_of_flip
-from upkin.metadata.orientation import Orientation
 
 CLOCKWISE, ANTICLOCKWISE, AS_EXIF = "05000000", "06000000", "ffffffff"
 

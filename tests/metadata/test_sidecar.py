@@ -21,7 +21,7 @@ from tests.metadata.sidecars import (
     read_all,
     xmp,
 )
-from upkin.errors import SidecarChangedError, SidecarError
+from upkin.core.errors import SidecarChangedError, SidecarError
 from upkin.metadata.sidecar import MAX_SIDECAR_BYTES, Fields
 
 EVERYTHING = Fields(frozenset([RIGHT, COPIES]), ("../b.jpg",), "8")

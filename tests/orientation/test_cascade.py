@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from upkin.metadata.orientation import TURNS
+from upkin.core.orientation import TURNS
 from upkin.orientation.cascade import Rules, View, conclude, deliberate
 from upkin.orientation.hierarchy import combine_stages
 

@@ -10,12 +10,12 @@ import skimage.data
 from tools.train.drawings import drawing
 from tools.train.samples import needing, photos_under, read_upright
 from tools.train.versions import bordered, faded, grey, saved_as_jpeg
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.locations import bundled
+from upkin.core.orientation import TURNS
 from upkin.features.backbone.network import Backbone
 from upkin.features.backbone.weights import prepare
 from upkin.features.scaling import with_short_side
-from upkin.locations import bundled
-from upkin.metadata.orientation import TURNS
 from upkin.orientation import engines
 from upkin.orientation.engine import Engine
 from upkin.orientation.engines import ENGINES, load_engine, model_version

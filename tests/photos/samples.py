@@ -13,7 +13,7 @@ import skimage.data
 import tifffile
 from PIL import Image
 
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 
 
 @cache

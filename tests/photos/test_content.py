@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from upkin.errors import IncompleteError, PhotoError, UnreachableError
+from upkin.core.errors import IncompleteError, PhotoError, UnreachableError
 from upkin.photos.content import MAX_FILE_BYTES, content_key
 from upkin.photos.decode import read_photo
 

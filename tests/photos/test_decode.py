@@ -10,8 +10,8 @@ from PIL import Image, ImageCms, PngImagePlugin
 
 from tests.photos import samples
 from tests.photos.samples import by_pillow, by_tifffile, deep, difference, exif, scene
-from upkin.errors import PhotoError
-from upkin.metadata.orientation import Orientation
+from upkin.core.errors import PhotoError
+from upkin.core.orientation import Orientation
 
 TURNED = {
     "jpeg": lambda pixels, turn: by_pillow("JPEG", pixels=pixels, exif=exif(turn)),

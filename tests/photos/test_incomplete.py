@@ -9,7 +9,7 @@ import pytest
 
 from tests.photos import samples
 from tests.photos.samples import by_pillow, scene
-from upkin.errors import IncompleteError, PhotoError
+from upkin.core.errors import IncompleteError, PhotoError
 
 WAYS = [*samples.IN_COLOUR, *samples.IN_GREY]
 

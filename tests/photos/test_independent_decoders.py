@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from tests.photos.samples import difference, run
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 from upkin.photos.decode import read_photo
 
 

@@ -20,7 +20,7 @@ CAPPED = """
 import resource, sys
 from pathlib import Path
 import numpy
-from upkin.errors import PhotoError
+from upkin.core.errors import PhotoError
 from upkin.photos.decode import read_photo
 from upkin.photos.formats import heif, tiff
 

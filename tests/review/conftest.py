@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.review.visitor import PATIENCE, Client, Tab
+from upkin.core.settings import save_settings
 from upkin.review.server import ReviewServer
-from upkin.settings import save_settings
 
 
 @pytest.fixture

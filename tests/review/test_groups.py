@@ -2,9 +2,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.album import picture
-from tests.pipeline.linked import Linked
+from tests.linking.linked import Linked
 from upkin.library.library import open_library
-from upkin.pipeline.regroup import regroup_around
+from upkin.linking.regroup import regroup_around
 from upkin.similarity.link import SCENE, Link
 
 ALL = {"best.png", "mail/small.jpg", "mirror.jpg"}

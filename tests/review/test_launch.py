@@ -10,8 +10,8 @@ import pytest
 from tests.cli.command import UPKIN, upkin
 from tests.hosts.desktop import wait_for
 from tests.review.visitor import Client
-from upkin.errors import UpkinError
-from upkin.locations import settings_file
+from upkin.core.errors import UpkinError
+from upkin.core.locations import settings_file
 from upkin.review import tickets
 from upkin.review.address import (
     Address,

@@ -3,10 +3,10 @@ import os
 from playwright.sync_api import expect
 
 from tests.album import picture
-from tests.pipeline.linked import Linked
+from tests.linking.linked import Linked
 from tests.review.visitor import key_of
+from upkin.core.locations import settings_file
 from upkin.library.library import open_library
-from upkin.locations import settings_file
 
 PAGES = ("turns/confident", "turns/turned", "groups/copy", "groups/scene", "similar")
 BRIGHTNESS = "parseInt(getComputedStyle(document.documentElement).backgroundColor.slice(4))"

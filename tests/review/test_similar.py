@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from tests.album import jpeg
 from tests.review.visitor import key_of
+from upkin.core.settings import save_settings
 from upkin.review import searches, tickets
 from upkin.review.address import review_folder
-from upkin.settings import save_settings
 
 DROP = """async (bytes) => {
   const dataTransfer = new DataTransfer();

@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 
 from tests.review.visitor import bright_edge, key_of
+from upkin.core.orientation import Orientation
+from upkin.core.workers import Workers
 from upkin.library.library import open_library
-from upkin.metadata.orientation import Orientation
-from upkin.pipeline.thumbnail import ThumbnailJob, make_thumbnail
-from upkin.pipeline.workers import Workers
+from upkin.photos.thumbnail import ThumbnailJob, make_thumbnail
 from upkin.review.thumbnails import Thumbnails
 
 REAL_MAP = Workers.map

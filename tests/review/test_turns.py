@@ -7,9 +7,9 @@ from tests.album import CHECK, LEFT, RIGHT, jpeg
 from tests.hosts.desktop import wait_for
 from tests.metadata.sidecars import xmp
 from tests.review.visitor import key_of
+from upkin.core.orientation import Orientation
 from upkin.library.library import open_library
-from upkin.metadata.orientation import Orientation
-from upkin.pipeline.decide import Decider
+from upkin.sync.decide import Decider
 
 DARKTABLES = xmp(attributes='darktable:xmp_version="5" darktable:history_end="0"').decode()
 

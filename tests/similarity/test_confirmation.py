@@ -8,7 +8,7 @@ from skimage import data
 
 from tests.similarity.scenes import exposed, framed, page, seen_from, watermarked, with_visitor
 from tools.evaluate.copy_makers import COPIES, recompressed
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 from upkin.similarity.alignment import align_frames, align_landmarks
 from upkin.similarity.confirmation import confirm, differences
 from upkin.similarity.landmarks import find_landmarks

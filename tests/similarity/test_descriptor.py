@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from skimage import data
 
+from upkin.core.orientation import Orientation
 from upkin.features.rihog import grey_patch, rihog
-from upkin.metadata.orientation import Orientation
 from upkin.similarity.descriptor import are_twins, describe, landmarks_of, unit, unpack
 from upkin.similarity.landmarks import find_landmarks
 

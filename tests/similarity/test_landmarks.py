@@ -3,7 +3,7 @@ import pytest
 
 from tests.album import picture
 from tests.similarity.scenes import blank
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 from upkin.similarity.alignment import align_landmarks
 from upkin.similarity.landmarks import (
     LANDMARKS_SIZE,

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from tests.album import RIGHT, foreign_sidecar
-from upkin.pipeline.rules import Ask
-from upkin.settings import load_settings
+from upkin.core.settings import load_settings
+from upkin.sync.rules import Ask
 
 
 @pytest.fixture(params=["1"])

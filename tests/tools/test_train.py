@@ -11,7 +11,7 @@ from tools.train.projections import CoarseComponents, Discriminants
 from tools.train.samples import Samples, needing
 from tools.train.svms import Recipe, fit_svms
 from tools.train.thresholds import Trials, choose_rules
-from upkin.metadata.orientation import TURNS
+from upkin.core.orientation import TURNS
 from upkin.orientation.cascade import conclude
 from upkin.orientation.engine import Engine
 from upkin.orientation.hierarchy import Hierarchy, combine_stages

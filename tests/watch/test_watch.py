@@ -11,14 +11,14 @@ from types import SimpleNamespace
 import pytest
 
 from tests.album import LEFT, RIGHT, Heard, foreign_sidecar, jpeg
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.settings import load_settings, save_settings
+from upkin.indexing.survey import Findings, Survey
 from upkin.library.index import discard_index
 from upkin.library.library import open_library
+from upkin.library.watcher_lock import watcher_is_running
 from upkin.photos.walk import Listing
-from upkin.pipeline.survey import Findings, Survey
-from upkin.settings import load_settings, save_settings
 from upkin.watch import events
-from upkin.watch.lock import watcher_is_running
 from upkin.watch.run import watch
 from upkin.watch.timing import Timing
 

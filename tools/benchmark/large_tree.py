@@ -7,9 +7,9 @@ from unittest.mock import patch
 
 from tools.benchmark.running import UPKIN, environment, measure
 from tools.options import Options
+from upkin.indexing.analyse import AnalysisJob, analyse, model_name
 from upkin.library.library import open_library
 from upkin.orientation.engines import prepare_engine
-from upkin.pipeline.analyse import AnalysisJob, analyse, model_name
 
 FILES = 100_000
 _PER_FOLDER = 100

@@ -25,18 +25,18 @@ from tools.benchmark.made_photos import CROPPED, RESIZED, made_descriptors
 from tools.described import ENGINE, described
 from tools.options import Options
 from tools.tables import print_table
+from upkin.core.locations import state_folder
+from upkin.core.orientation import Orientation
+from upkin.core.progress import Progress
+from upkin.core.settings import load_settings
+from upkin.core.workers import Workers
+from upkin.indexing.analyse import model_name
+from upkin.indexing.similar import find_similar
 from upkin.library.index import Index
 from upkin.library.library import Library, open_library
 from upkin.library.photo import Analysis
-from upkin.locations import state_folder
-from upkin.metadata.orientation import Orientation
-from upkin.pipeline.analyse import model_name
-from upkin.pipeline.link import link_photos
-from upkin.pipeline.progress import Progress
-from upkin.pipeline.search import refresh_search, searchable
-from upkin.pipeline.similar import find_similar
-from upkin.pipeline.workers import Workers
-from upkin.settings import load_settings
+from upkin.linking.link import link_photos
+from upkin.linking.search import refresh_search, searchable
 from upkin.similarity.descriptor import unit
 from upkin.similarity.link import COPY, Link
 from upkin.similarity.ranking import SHORTLIST, rank, shortlist

@@ -17,12 +17,12 @@ from tools.benchmark.running import UPKIN, Cost, environment, measure
 from tools.evaluate.copy_peers import has_imagededup, imagededup
 from tools.options import Options
 from tools.tables import print_table
+from upkin.core.progress import Progress
+from upkin.core.workers import Workers
 from upkin.library.library import open_library
+from upkin.linking.link import link_photos
 from upkin.orientation.engines import prepare_engine
 from upkin.photos.decode import read_photo
-from upkin.pipeline.link import link_photos
-from upkin.pipeline.progress import Progress
-from upkin.pipeline.workers import Workers
 from upkin.similarity.landmarks import find_landmarks
 
 _SLOW_PEERS_TAKE_EVERY = 10

@@ -15,7 +15,7 @@ from tools.benchmark.large_tree import FILES, large_tree
 from tools.benchmark.running import UPKIN, environment, family, resident_memory
 from tools.options import Options
 from tools.tables import print_table
-from upkin.pipeline.analyse import AnalysisJob, analyse
+from upkin.indexing.analyse import AnalysisJob, analyse
 from upkin.watch.timing import Timing
 
 _FLOOD = 5000

@@ -13,7 +13,7 @@ from tools.tables import print_table
 from tools.train.engine import fit_engine
 from tools.train.samples import TrainingSet
 from tools.train.thresholds import NEVER, Trials, choose_rules
-from upkin.metadata.orientation import TURNS
+from upkin.core.orientation import TURNS
 from upkin.orientation.cascade import STEPS, Rules, conclude
 from upkin.orientation.engine import INPUTS
 from upkin.orientation.hierarchy import Odds

@@ -25,11 +25,11 @@ from tools.evaluate.copy_makers import COPIES, QUALITY, Maker, moved_subject
 from tools.evaluate.copy_peers import distances, peers
 from tools.options import Options
 from tools.tables import print_table
+from upkin.core.progress import Progress
+from upkin.core.settings import load_settings
+from upkin.indexing.scan import scan
 from upkin.library.library import open_library
-from upkin.pipeline.groups import KINDS, all_groups
-from upkin.pipeline.progress import Progress
-from upkin.pipeline.scan import scan
-from upkin.settings import load_settings
+from upkin.linking.groups import KINDS, all_groups
 
 Pair = tuple[Path, ...]
 

@@ -13,8 +13,8 @@ from tools.train.export import to_onnx
 from tools.train.samples import TrainingSet, needing
 from tools.train.svms import Recipe, fit_svms
 from tools.train.versions import saved_as_jpeg
-from upkin.locations import bundled
-from upkin.metadata.orientation import TURNS
+from upkin.core.locations import bundled
+from upkin.core.orientation import TURNS
 from upkin.orientation.engine import INPUTS, MEASURES
 from upkin.orientation.hierarchy import STAGES, Hierarchy, Odds
 

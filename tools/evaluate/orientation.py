@@ -14,8 +14,8 @@ from tools.options import Options
 from tools.tables import print_table
 from tools.train.samples import messages, needing, photos_under, read_upright
 from tools.train.versions import bordered, faded, grey, saved_as_jpeg
+from upkin.core.orientation import TURNS
 from upkin.features.scaling import Pixels
-from upkin.metadata.orientation import TURNS
 from upkin.orientation.engines import ENGINES, load_engine, prepare_engine
 
 QUALITY = 90

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 from upkin.orientation.verdict import Verdict
 
 _BINS = 10

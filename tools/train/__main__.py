@@ -11,7 +11,7 @@ from tools.train.export import to_onnx
 from tools.train.samples import TrainingSet, messages, photos_under
 from tools.train.thresholds import choose_rules
 from tools.train.versions import square_version, training_version
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 from upkin.orientation.engine import INPUTS
 from upkin.orientation.engines import ENGINES
 

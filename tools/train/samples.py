@@ -15,13 +15,13 @@ from rich.progress import track
 
 from tools.train.drawings import drawing
 from tools.train.versions import Version, saved_as_jpeg, training_version
-from upkin.atomic import write_atomically
-from upkin.errors import PhotoError
+from upkin.core.atomic import write_atomically
+from upkin.core.errors import PhotoError
+from upkin.core.orientation import TURNS, Orientation
 from upkin.features.backbone.network import Backbone
 from upkin.features.backbone.shape import VERSION
 from upkin.features.backbone.weights import prepare
 from upkin.features.scaling import Pixels
-from upkin.metadata.orientation import TURNS, Orientation
 from upkin.orientation.cascade import View
 from upkin.orientation.engine import Features, Subject
 from upkin.orientation.vote import ballot

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 from tools.train.samples import still_needed
-from upkin.metadata.orientation import TURNS
+from upkin.core.orientation import TURNS
 from upkin.orientation.cascade import (
     STEPS,
     Ask,

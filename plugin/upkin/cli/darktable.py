@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from upkin.cli import options
-from upkin.pipeline.darktable.answer import answer
+from upkin.menus.darktable.answer import answer
 
 
 @click.command()

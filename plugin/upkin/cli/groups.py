@@ -7,7 +7,7 @@ import click
 from upkin.cli import options
 from upkin.cli.output import count, say, show, show_json
 from upkin.library.library import open_library
-from upkin.pipeline.groups import KINDS, Group, Member, all_groups
+from upkin.linking.groups import KINDS, Group, Member, all_groups
 
 
 @click.command()

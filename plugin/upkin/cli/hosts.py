@@ -10,9 +10,9 @@ import click
 
 from upkin.cli import options
 from upkin.cli.output import say, show, show_json
-from upkin.errors import UpkinError
-from upkin.manifest import load_manifest
-from upkin.settings import load_settings
+from upkin.core.errors import UpkinError
+from upkin.core.manifest import load_manifest
+from upkin.core.settings import load_settings
 
 if TYPE_CHECKING:
     from upkin.hosts.host import Finding
@@ -48,10 +48,10 @@ def install(
 
     Close the gallery first. Run it again after upgrading or moving Upkin.
     """
-    from upkin.hosts import installer
     from upkin.hosts.installation import load_installation
     from upkin.hosts.registry import host_named, watched
-    from upkin.watch.service.control import install_service
+    from upkin.setup import installer
+    from upkin.setup.service.control import install_service
 
     host = host_named(name)
     load_settings()  # a mistake in the file should stop us before the first change
@@ -75,9 +75,9 @@ def install(
 @click.argument("name", metavar="HOST")
 def uninstall(name: str) -> None:
     """Take Upkin out of a gallery and restore its settings. Tags and turns stay."""
-    from upkin.hosts import installer
     from upkin.hosts.registry import host_named, watched
-    from upkin.watch.service.control import is_needed, remove_service
+    from upkin.setup import installer
+    from upkin.setup.service.control import is_needed, remove_service
 
     host = host_named(name)
     used_watcher = any(each is host for each, _ in watched())
@@ -93,9 +93,9 @@ def doctor(as_json: bool) -> None:
 
     It changes nothing. Exit status 1 means that something is wrong; the fix is printed with it.
     """
-    from upkin.hosts.diagnosis import diagnose_hosts
-    from upkin.pipeline.health import own_findings
-    from upkin.watch.service.control import service_findings
+    from upkin.setup.diagnosis import diagnose_hosts
+    from upkin.setup.doctor import own_findings
+    from upkin.setup.service.control import service_findings
 
     findings = own_findings() + diagnose_hosts(load_manifest())
     with contextlib.suppress(UpkinError):  # a damaged install record, which is listed already
@@ -111,7 +111,7 @@ def action(action_id: str, paths: Sequence[Path], name: str) -> None:
     """Run one of the manifest's actions for a gallery's menu, which has no terminal."""
     from upkin.hosts.notify import notify
     from upkin.hosts.registry import host_named
-    from upkin.pipeline.actions import run_action
+    from upkin.menus.actions import run_action
     from upkin.review.launch import open_review
 
     host = host_named(name)
@@ -135,9 +135,9 @@ def require_hosts_closed() -> None:
 
 def uninstall_everything() -> list[str]:
     """Remove the service and take Upkin out of every gallery. Returns a line for each change."""
-    from upkin.hosts import installer
     from upkin.hosts.registry import HOSTS
-    from upkin.watch.service.control import remove_service
+    from upkin.setup import installer
+    from upkin.setup.service.control import remove_service
 
     require_hosts_closed()
     return remove_service() + [line for host in HOSTS for line in installer.uninstall(host)]

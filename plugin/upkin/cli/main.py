@@ -8,7 +8,7 @@ import sys
 import click
 
 from upkin.cli.output import say
-from upkin.errors import IndexDamagedError, UpkinError
+from upkin.core.errors import IndexDamagedError, UpkinError
 
 _SECTIONS = {
     "Find": ("scan", "orient", "similar", "groups", "watch"),

@@ -5,7 +5,7 @@ import sys
 from json.encoder import encode_basestring_ascii as quoted
 from typing import Any
 
-from upkin.pipeline.record import Record
+from upkin.core.progress import Record
 
 _TURNS = {0: "upright", 90: "turn right", 180: "upside down", 270: "turn left"}
 _GUESSES = {0: "upright?", 90: "right?", 180: "upside down?", 270: "left?"}

@@ -7,7 +7,7 @@ import click
 from upkin.cli.hosts import require_hosts_closed, uninstall_everything
 from upkin.cli.output import count, say
 from upkin.cli.report import Report
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 
 
 @click.command()
@@ -23,8 +23,8 @@ def purge(keep_turns: bool | None, yes: bool) -> None:
     from upkin.hosts.darktable.farewell import leave_farewell
     from upkin.hosts.installation import load_installation
     from upkin.library.library import open_library
-    from upkin.pipeline import purge as stages
     from upkin.review.address import remove_review_files
+    from upkin.setup import purge as stages
 
     require_hosts_closed()
     with open_library() as library, Report(False, lambda record: False) as report:
@@ -63,8 +63,8 @@ def _ask(question: str, default: bool) -> bool:
 
 
 def _stop_watching() -> None:
-    from upkin.watch.lock import watcher_is_running
-    from upkin.watch.service.control import remove_service
+    from upkin.library.watcher_lock import watcher_is_running
+    from upkin.setup.service.control import remove_service
 
     for line in remove_service():
         say(line)

@@ -7,8 +7,7 @@ from typing import Self
 
 from upkin.cli.meter import Meter
 from upkin.cli.output import describe, say, show, show_record_json
-from upkin.pipeline.progress import Progress
-from upkin.pipeline.record import Record
+from upkin.core.progress import Progress, Record
 
 
 class Report(Progress):

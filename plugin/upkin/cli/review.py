@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from upkin.cli.output import say
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 
 if TYPE_CHECKING:
     from upkin.review.address import Address

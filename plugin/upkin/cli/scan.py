@@ -10,7 +10,7 @@ import click
 from upkin.cli import options
 from upkin.cli.output import count, say
 from upkin.cli.report import Report
-from upkin.settings import load_settings
+from upkin.core.settings import load_settings
 
 _MOST_LISTED = 50
 
@@ -37,8 +37,8 @@ def scan(
     Only new and changed files are read, so run it as often as you like. Photo files are never
     changed. Tags go to the galleries that Upkin is installed in, and with --xmp to sidecars.
     """
+    from upkin.indexing.scan import scan as run_scan
     from upkin.library.library import open_library
-    from upkin.pipeline.scan import scan as run_scan
 
     settings = load_settings(xmp=xmp or None, engine=engine, weights=weights)
     report = Report(as_json, lambda record: record.status == "turn", _MOST_LISTED)
@@ -78,7 +78,7 @@ def orient(
 
     A turn is from how the photo is shown now. A verdict with a question mark is a best guess.
     """
-    from upkin.pipeline.orient import orient as run_orient
+    from upkin.indexing.orient import orient as run_orient
 
     settings = load_settings(engine=engine, weights=weights)
     with Report(as_json, lambda record: True) as report:

@@ -8,9 +8,9 @@ import click
 from upkin.cli import options
 from upkin.cli.hosts import fetch_model, show_findings
 from upkin.cli.output import show
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.settings import load_settings, save_settings
 from upkin.photos.paths import canonical
-from upkin.settings import load_settings, save_settings
 
 
 @click.group()
@@ -23,7 +23,7 @@ def service() -> None:
 @click.option("--xmp", is_flag=True, help="Turn on the setting that writes tags to sidecars.")
 def install(folders: Sequence[Path], xmp: bool) -> None:
     """Add folders to the watched ones, set the service up, and start it."""
-    from upkin.watch.service.control import install_service, is_needed
+    from upkin.setup.service.control import install_service, is_needed
 
     if strays := [folder for folder in folders if not folder.is_dir()]:
         raise UpkinError(f"{strays[0]} is not a folder.")
@@ -41,7 +41,7 @@ def install(folders: Sequence[Path], xmp: bool) -> None:
 @service.command()
 def remove() -> None:
     """Stop the service and remove it. The settings, the index and all tags stay."""
-    from upkin.watch.service.control import remove_service
+    from upkin.setup.service.control import remove_service
 
     for line in remove_service() or ["No service is installed."]:
         show(line)
@@ -50,6 +50,6 @@ def remove() -> None:
 @service.command()
 def status() -> None:
     """Say whether the service is running. Exit status 1 if it should be and is not."""
-    from upkin.watch.service.control import service_findings
+    from upkin.setup.service.control import service_findings
 
     show_findings(service_findings())

@@ -9,12 +9,12 @@ import click
 
 from upkin.cli import options
 from upkin.cli.output import say, show, show_json
-from upkin.errors import PhotoError
+from upkin.core.errors import PhotoError
+from upkin.core.settings import load_settings
 from upkin.photos.paths import canonical
-from upkin.settings import load_settings
 
 if TYPE_CHECKING:
-    from upkin.pipeline.similar import By, Match
+    from upkin.indexing.similar import By, Match
 
 
 @click.command()
@@ -38,8 +38,8 @@ def similar(
     The photo itself need not be indexed. A match is a copy (the same exposure), a scene (another
     shot of the same thing) or just alike.
     """
+    from upkin.indexing.similar import SimilarSearch
     from upkin.library.library import open_library
-    from upkin.pipeline.similar import SimilarSearch
 
     settings = load_settings(matches=count, weights=weights)
     failed = fell_back = False

@@ -9,7 +9,7 @@ from upkin.cli import options
 from upkin.cli.output import count, say
 from upkin.cli.report import Report
 from upkin.cli.scan import tell_pending
-from upkin.settings import load_settings
+from upkin.core.settings import load_settings
 
 
 @click.command()
@@ -53,9 +53,9 @@ def reset(paths: Sequence[Path], as_json: bool) -> None:
 
 
 def _ask(request: str, paths: Sequence[Path], dry_run: bool, as_json: bool) -> Report:
+    from upkin.indexing.scan import scan
     from upkin.library.library import open_library
-    from upkin.pipeline.rules import Ask
-    from upkin.pipeline.scan import scan
+    from upkin.sync.rules import Ask
 
     settings = load_settings()
     with open_library() as library, Report(as_json, lambda r: "turn" in r.changed) as report:

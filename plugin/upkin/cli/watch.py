@@ -11,9 +11,9 @@ import click
 
 from upkin.cli import options
 from upkin.cli.report import Report
-from upkin.errors import UpkinError
-from upkin.pipeline.record import Record
-from upkin.settings import Settings, load_settings
+from upkin.core.errors import UpkinError
+from upkin.core.progress import Record
+from upkin.core.settings import Settings, load_settings
 
 _BETWEEN_NOTIFICATIONS = 600.0
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 
 _SIDE = 12
 _SAME = 0.97

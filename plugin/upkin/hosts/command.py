@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from upkin.locations import state_folder
+from upkin.core.locations import state_folder
 
 _WITH_HOME = (
     "import os, runpy, sys; os.environ['UPKIN_HOME'] = sys.argv.pop(1); "

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from upkin.atomic import write_atomically
+from upkin.core.atomic import write_atomically
 from upkin.hosts.host import Host
 from upkin.hosts.installation import Edit, Installation
 from upkin.hosts.places import read_settings

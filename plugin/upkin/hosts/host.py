@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Literal
 
+from upkin.core.manifest import Manifest
 from upkin.hosts.installation import Edit, Installation
 from upkin.hosts.records import Catalogue
-from upkin.manifest import Manifest
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from upkin.atomic import write_atomically
-from upkin.errors import UpkinError
-from upkin.locations import private_folder, state_folder
+from upkin.core.atomic import write_atomically
+from upkin.core.errors import UpkinError
+from upkin.core.locations import private_folder, state_folder
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-from upkin.manifest import load_manifest
+from upkin.core.manifest import load_manifest
 
 _PATIENCE = 10
 _LONGEST = 600

@@ -1,9 +1,9 @@
-"""What the pipeline needs to know of a host: which photos it has, and what it shows for them."""
+"""What a scan needs to know of a host: which photos it has, and what it shows for them."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 
 
 @dataclass(frozen=True)

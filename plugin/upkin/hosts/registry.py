@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.manifest import load_manifest
 from upkin.hosts.darktable.adapter import Darktable
 from upkin.hosts.digikam.adapter import Digikam
 from upkin.hosts.geeqie.adapter import Geeqie
 from upkin.hosts.host import Host
 from upkin.hosts.installation import Installation, load_installation
 from upkin.hosts.records import Catalogue
-from upkin.manifest import load_manifest
 
 HOSTS: tuple[Host, ...] = (Darktable(), Digikam(), Geeqie())
 """Where two have the same photo, the earlier one wins."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 from upkin.hosts.host import Host
 from upkin.hosts.places import xdg_config
 

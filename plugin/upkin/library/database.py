@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 
 _PATIENCE = 600
 """Seconds to wait for another command's transaction."""

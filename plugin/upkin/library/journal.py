@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
+from upkin.core.orientation import Orientation
 from upkin.library.database import Database
-from upkin.metadata.orientation import Orientation
 from upkin.photos.paths import exists_as_spelled
 
 FORMAT = 1

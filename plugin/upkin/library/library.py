@@ -6,12 +6,12 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from upkin.errors import IndexDamagedError, UpkinError
+from upkin.core.errors import IndexDamagedError, UpkinError
+from upkin.core.locations import private_folder
 from upkin.library import journal
 from upkin.library.database import is_damage
 from upkin.library.index import Index, discard_index
 from upkin.library.journal import Journal
-from upkin.locations import private_folder
 
 
 @dataclass(frozen=True)

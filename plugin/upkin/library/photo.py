@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
+from upkin.core.orientation import Orientation
 from upkin.library.database import Database
 from upkin.library.photo import Analysis, Change, Emission, IndexedPhoto, Standing
-from upkin.metadata.orientation import Orientation
 
 SCHEMA = """
 CREATE TABLE photos (

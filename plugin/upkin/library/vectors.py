@@ -17,8 +17,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from upkin.atomic import write_atomically
-from upkin.errors import UpkinError
+from upkin.core.atomic import write_atomically
+from upkin.core.errors import UpkinError
 from upkin.library.index import Index
 
 if TYPE_CHECKING:  # A scan that changes nothing checks these files, and must not wait for numpy.

@@ -1,7 +1,7 @@
 """darktable's history in a sidecar."""
 
+from upkin.core.orientation import Orientation
 from upkin.metadata.flip import orientation_of_flip
-from upkin.metadata.orientation import Orientation
 from upkin.metadata.packet import Packet
 
 _STEP = ("operation", "enabled", "modversion", "params")

@@ -1,6 +1,6 @@
 """The parameters of darktable's flip module, as its database and its sidecars store them."""
 
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 
 # dt_image_orientation_t: bit 0 flips top and bottom, bit 1 left and right, then bit 2 transposes.
 _FLIPS = {

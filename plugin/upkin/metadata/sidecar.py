@@ -9,12 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from upkin.atomic import write_atomically
-from upkin.errors import SidecarChangedError, SidecarError
+from upkin.core.atomic import write_atomically
+from upkin.core.errors import SidecarChangedError, SidecarError
+from upkin.core.orientation import Orientation
 from upkin.metadata import keywords
 from upkin.metadata.darktable import last_flip, written_by_darktable
 from upkin.metadata.embedded import check_readable, embedded_packet
-from upkin.metadata.orientation import Orientation
 from upkin.metadata.packet import Packet
 from upkin.metadata.record import Record, digest
 from upkin.metadata.sidecar_names import SidecarPlace, sidecar_names

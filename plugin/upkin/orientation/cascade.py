@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from upkin.metadata.orientation import TURNS, Orientation
+from upkin.core.orientation import TURNS, Orientation
 from upkin.orientation.hierarchy import Odds
 from upkin.orientation.verdict import Verdict
 

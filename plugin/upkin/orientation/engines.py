@@ -7,9 +7,9 @@ import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.locations import bundled
 from upkin.features.backbone.shape import VERSION as BACKBONE_VERSION
-from upkin.locations import bundled
 
 if TYPE_CHECKING:
     from upkin.orientation.engine import Engine

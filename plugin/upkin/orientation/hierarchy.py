@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from upkin.core.orientation import TURNS
 from upkin.features.runtime import open_session
-from upkin.metadata.orientation import TURNS
 
 Odds = NDArray[np.float64]
 

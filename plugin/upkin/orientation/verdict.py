@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
 
-from upkin.errors import IncompleteError, PhotoError, UnreachableError
+from upkin.core.errors import IncompleteError, PhotoError, UnreachableError
 
 MAX_FILE_BYTES = 2_000_000_000
 KEY_BYTES = 16

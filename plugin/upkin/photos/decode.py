@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import BinaryIO
 
-from upkin.errors import IncompleteError, PhotoError, UnreachableError
+from upkin.core.errors import IncompleteError, PhotoError, UnreachableError
 from upkin.photos.content import open_photo
 from upkin.photos.formats import directories, endings, jpeg, raster
 from upkin.photos.names import is_raw

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms
 
-from upkin.errors import PhotoError
-from upkin.metadata.orientation import Orientation
+from upkin.core.errors import PhotoError
+from upkin.core.orientation import Orientation
 
 MAX_PIXELS = 500_000_000
 """For baseline JPEG and TIFF, which are reduced while they are read."""

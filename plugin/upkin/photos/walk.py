@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from upkin.atomic import TEMPORARY_SUFFIX
+from upkin.core.atomic import TEMPORARY_SUFFIX
 from upkin.photos.names import is_photo, suffix
 
 

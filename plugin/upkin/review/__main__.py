@@ -4,7 +4,7 @@ import contextlib
 import signal
 import sys
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 from upkin.review.server import ReviewServer
 
 _IDLE_LIMIT = 600.0

@@ -14,9 +14,9 @@ from typing import NamedTuple, Self
 
 from filelock import FileLock, Timeout
 
-from upkin.atomic import write_atomically
-from upkin.errors import UpkinError
-from upkin.locations import private_folder, state_folder
+from upkin.core.atomic import write_atomically
+from upkin.core.errors import UpkinError
+from upkin.core.locations import private_folder, state_folder
 
 LOOPBACK = "127.0.0.1"
 _FOLDER = "review"

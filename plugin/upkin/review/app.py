@@ -9,11 +9,11 @@ from jinja2 import StrictUndefined
 from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.manifest import load_manifest
 from upkin.library.library import open_library
 from upkin.library.shortlists import TURN_LISTS, group_list, turn_list
-from upkin.manifest import load_manifest
-from upkin.pipeline.groups import KINDS
+from upkin.linking.groups import KINDS
 from upkin.review import groups, photos, similar, turns, wording
 from upkin.review.guard import TICKET
 from upkin.review.searches import UPLOAD_BYTES

@@ -3,12 +3,12 @@
 import threading
 from dataclasses import dataclass, field
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.settings import load_settings
 from upkin.library.library import open_library
 from upkin.library.shortlists import turn_list
-from upkin.pipeline.decide import Decider
-from upkin.pipeline.rules import Ask
-from upkin.settings import load_settings
+from upkin.sync.decide import Decider
+from upkin.sync.rules import Ask
 
 _PAUSE = 0.002
 """Seconds between photos, in which a watcher or a key press can have the index."""

@@ -6,13 +6,13 @@ from typing import Any
 
 from flask import Blueprint, abort, render_template, request, url_for
 
+from upkin.core.progress import Record
+from upkin.core.settings import load_settings
 from upkin.library.shortlists import Page, group_list
-from upkin.pipeline.decide import Decider
-from upkin.pipeline.groups import KINDS, get_group
-from upkin.pipeline.record import Record
+from upkin.linking.groups import KINDS, get_group
 from upkin.review.services import asked_page, library, photo_by_key, services
 from upkin.review.wording import legible
-from upkin.settings import load_settings
+from upkin.sync.decide import Decider
 
 PAGE_SIZE = 24
 MEMBERS_IN_A_LIST = 8

@@ -9,8 +9,8 @@ import time
 import webbrowser
 from pathlib import Path
 
-from upkin.errors import UpkinError
-from upkin.locations import state_folder
+from upkin.core.errors import UpkinError
+from upkin.core.locations import state_folder
 from upkin.photos.paths import canonical
 from upkin.review import tickets
 from upkin.review.address import Address, is_running, running_address

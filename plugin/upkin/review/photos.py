@@ -2,8 +2,8 @@
 
 from flask import Blueprint, Response, abort
 
-from upkin.errors import PhotoError
-from upkin.metadata.orientation import Orientation
+from upkin.core.errors import PhotoError
+from upkin.core.orientation import Orientation
 from upkin.review.services import library, photo_by_key, services
 
 blueprint = Blueprint("photos", __name__, url_prefix="/photos")

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from upkin.errors import PhotoError, UpkinError
+from upkin.core.errors import PhotoError, UpkinError
+from upkin.core.settings import load_settings
+from upkin.indexing.similar import Matches, find_similar
 from upkin.library.index import Index
 from upkin.library.library import open_library
 from upkin.photos.names import is_photo, suffix
-from upkin.pipeline.similar import Matches, find_similar
-from upkin.pipeline.views import Views
 from upkin.review.address import review_folder
 from upkin.review.thumbnails import Thumbnails
-from upkin.settings import load_settings
+from upkin.sync.views import Views
 
 UPLOAD_BYTES = 300_000_000
 _REMEMBERED = 32

@@ -9,14 +9,14 @@ from typing import Any, Self
 
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.settings import load_settings
 from upkin.library.library import open_library
 from upkin.review import tickets
 from upkin.review.address import LOOPBACK, Address, publish, published, sole_server, withdraw
 from upkin.review.app import create_app
 from upkin.review.guard import Guard
 from upkin.review.services import start_services
-from upkin.settings import load_settings
 
 _TICK = 0.25
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from flask import abort, current_app, g, request
 
+from upkin.core.workers import Workers
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
 from upkin.library.shortlists import Page, Shortlist
-from upkin.pipeline.groups import Parting
-from upkin.pipeline.workers import Workers
+from upkin.linking.groups import Parting
 from upkin.review.batch import Batch
 from upkin.review.searches import Searches
 from upkin.review.thumbnails import Thumbnails

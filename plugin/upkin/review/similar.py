@@ -6,12 +6,12 @@ from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from upkin.errors import PhotoError
+from upkin.core.errors import PhotoError
+from upkin.core.settings import load_settings
+from upkin.indexing.similar import Matches
 from upkin.library.shortlists import photo_list
-from upkin.pipeline.similar import Matches
 from upkin.review.searches import UPLOAD_BYTES, Search, look_for
 from upkin.review.services import asked_page, library, photo_by_key, services
-from upkin.settings import load_settings
 
 PAGE_SIZE = 120
 _LONGEST_TEXT = 200

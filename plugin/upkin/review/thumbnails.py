@@ -6,12 +6,12 @@ import tempfile
 import threading
 from pathlib import Path
 
-from upkin.errors import PhotoError, UnreachableError
+from upkin.core.errors import PhotoError, UnreachableError
+from upkin.core.orientation import Orientation
+from upkin.core.workers import Workers
 from upkin.library.index import Index
 from upkin.library.photo import IndexedPhoto
-from upkin.metadata.orientation import Orientation
-from upkin.pipeline.thumbnail import ThumbnailJob, make_thumbnail
-from upkin.pipeline.workers import Workers
+from upkin.photos.thumbnail import ThumbnailJob, make_thumbnail
 
 SHORT_SIDES = {"small": 360, "large": 1200}
 CACHE_BYTES = 256 * 2**20

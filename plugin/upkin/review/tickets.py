@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from upkin.atomic import write_atomically
+from upkin.core.atomic import write_atomically
 from upkin.review.address import review_folder
 
 LIFETIME = 120

@@ -6,15 +6,15 @@ from typing import Any, Self
 from flask import Blueprint, abort, get_template_attribute, render_template, request
 from flask.typing import ResponseReturnValue
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.orientation import TURNS, Orientation
+from upkin.core.settings import load_settings
 from upkin.library.photo import IndexedPhoto
 from upkin.library.shortlists import TURN_LISTS, turn_list
-from upkin.metadata.orientation import TURNS, Orientation
-from upkin.pipeline.decide import Decider, heading_for
-from upkin.pipeline.rules import Ask
 from upkin.review.services import asked_page, library, photo_by_key, services
 from upkin.review.wording import counted, legible
-from upkin.settings import load_settings
+from upkin.sync.decide import Decider, heading_for
+from upkin.sync.rules import Ask
 
 PAGE_SIZE = 60
 _ASKS = {"dismiss": Ask.DISMISS, "undo": Ask.REOPEN}

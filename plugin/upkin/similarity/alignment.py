@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 from upkin.similarity.landmarks import fit_landmarks, thumbnail_size
 from upkin.similarity.picture import Picture
 

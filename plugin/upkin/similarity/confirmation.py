@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 from upkin.similarity.alignment import Warp, overlay, refine, scale_of, turning
 from upkin.similarity.comparison import Residual, compare
 from upkin.similarity.framing import Beyond, beyond, has_slid, shares_centre

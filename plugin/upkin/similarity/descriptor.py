@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from upkin.core.orientation import Orientation
 from upkin.features.rihog import BINS, RINGS, grey_patch, mirrored, rihog
-from upkin.metadata.orientation import Orientation
 from upkin.similarity.landmarks import LANDMARKS_SIZE, find_landmarks
 
 RIHOG_SIZE = RINGS * BINS

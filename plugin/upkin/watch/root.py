@@ -4,8 +4,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from upkin.core.progress import Progress
 from upkin.photos.walk import Excludes
-from upkin.pipeline.progress import Progress
 from upkin.watch.changes import Changes
 from upkin.watch.events import Events
 from upkin.watch.mounts import Mount, mounts_of

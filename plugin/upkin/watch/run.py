@@ -11,21 +11,21 @@ from pathlib import Path
 
 import psutil
 
-from upkin.errors import IndexDamagedError, UpkinError
+from upkin.core.errors import IndexDamagedError, UpkinError
+from upkin.core.locations import settings_file
+from upkin.core.progress import Progress
+from upkin.core.settings import Settings
+from upkin.core.workers import Workers
 from upkin.hosts.registry import watched_folders
+from upkin.indexing.analyse import warm_up
+from upkin.indexing.scan import Stages, resolve_roots
 from upkin.library.library import Library, open_library
-from upkin.locations import settings_file
+from upkin.library.watcher_lock import sole_watcher
 from upkin.orientation.engines import ENGINES
 from upkin.photos.paths import canonical
 from upkin.photos.walk import outermost
-from upkin.pipeline.analyse import warm_up
-from upkin.pipeline.emit import Emitter
-from upkin.pipeline.progress import Progress
-from upkin.pipeline.scan import Stages, resolve_roots
-from upkin.pipeline.views import Views
-from upkin.pipeline.workers import Workers
-from upkin.settings import Settings
-from upkin.watch.lock import sole_watcher
+from upkin.sync.emit import Emitter
+from upkin.sync.views import Views
 from upkin.watch.timing import Timing
 from upkin.watch.watcher import Watcher
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from upkin.errors import IncompleteError, UnreachableError
-from upkin.pipeline.intake import Taken
+from upkin.core.errors import IncompleteError, UnreachableError
+from upkin.indexing.intake import Taken
 from upkin.watch.changes import Changes, Scope
 
 _RETRY = 3600.0

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from upkin.core.progress import Progress
+from upkin.indexing.scan import Stages, report_listing
+from upkin.indexing.survey import Findings
 from upkin.photos.paths import is_file_as_spelled
 from upkin.photos.walk import Excludes
-from upkin.pipeline.progress import Progress
-from upkin.pipeline.scan import Stages, report_listing
-from upkin.pipeline.survey import Findings
 from upkin.watch.changes import Changes, Scope
 from upkin.watch.root import Root
 from upkin.watch.timing import Timing

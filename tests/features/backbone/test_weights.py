@@ -9,14 +9,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 from upkin.features.backbone import weights
 from upkin.features.backbone.shape import REVISION
 
 PREPARE = """
 import sys
 from pathlib import Path
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 from upkin.features.backbone import weights
 weights.cache_folder = lambda: Path(sys.argv[1])
 try:

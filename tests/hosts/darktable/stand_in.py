@@ -92,7 +92,7 @@ class StandIn:
 
     def run(self, command, *selection, settings=None):
         """Have Upkin answer a request for (id, path) pairs. Returns its replies by first word."""
-        from upkin.pipeline.darktable.answer import answer
+        from upkin.menus.darktable.answer import answer
 
         ask, reply = mailbox.folder() / "test.ask", mailbox.folder() / "test.reply"
         request = [("command", command)]

@@ -7,13 +7,13 @@ import pytest
 
 from tests.hosts.darktable.stand_in import AS_EXIF, StandIn
 from tests.hosts.desktop import AWKWARD_FOLDER, require
-from upkin.hosts import installer
+from upkin.core.manifest import load_manifest
 from upkin.hosts.darktable import luarc, mailbox
 from upkin.hosts.darktable.adapter import Darktable
 from upkin.hosts.darktable.farewell import leave_farewell
 from upkin.hosts.darktable.script import SOURCES, script_files
 from upkin.library.photo import Change
-from upkin.manifest import load_manifest
+from upkin.setup import installer
 
 
 def lua(code, folder, given=b""):

@@ -11,8 +11,8 @@ from skimage import data
 
 from tests.hosts.darktable.application import Application, literal
 from tests.hosts.desktop import AWKWARD_FOLDER, Desktop, wait_for
-from upkin.locations import settings_file
-from upkin.metadata.orientation import Orientation
+from upkin.core.locations import settings_file
+from upkin.core.orientation import Orientation
 
 pytestmark = pytest.mark.host
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from tests.hosts.darktable.stand_in import ANTICLOCKWISE, AS_EXIF, CLOCKWISE, StandIn, age
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.orientation import Orientation
 from upkin.hosts.darktable import privacy
 from upkin.hosts.darktable.adapter import Darktable
 from upkin.hosts.records import HostRecord
-from upkin.metadata.orientation import Orientation
 
 RIGHT = "Upkin|Turn|Right"
 PHOTO = Path(os.path.realpath("/nowhere/roll/a.jpg"))

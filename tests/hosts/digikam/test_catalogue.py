@@ -4,7 +4,7 @@ import pytest
 
 from tests.album import RIGHT
 from tests.hosts.desktop import AWKWARD_FOLDER
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 from upkin.hosts.digikam import collections, database
 from upkin.hosts.registry import catalogues, watched_folders
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.album import RIGHT, foreign_sidecar
 from upkin.hosts.registry import catch_up
-from upkin.pipeline.rules import Ask
+from upkin.sync.rules import Ask
 
 CAMERA = {
     "Xmp.xmp.Rating": "0",

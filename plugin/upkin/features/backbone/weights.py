@@ -15,10 +15,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from upkin.atomic import write_atomically
-from upkin.errors import UpkinError
+from upkin.core.atomic import write_atomically
+from upkin.core.errors import UpkinError
+from upkin.core.locations import cache_folder
 from upkin.features.backbone.shape import REPOSITORY, REVISION, VERSION
-from upkin.locations import cache_folder
 
 FILE = "model.safetensors"
 SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"

@@ -6,14 +6,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from upkin.atomic import write_atomically
+from upkin.core.atomic import write_atomically
+from upkin.core.manifest import Manifest, load_manifest
 from upkin.hosts import places
 from upkin.hosts.darktable import luarc, mailbox, privacy
 from upkin.hosts.darktable.catalogue import NAME, DarktableCatalogue
 from upkin.hosts.darktable.databases import Databases
 from upkin.hosts.host import Finding, Host
 from upkin.hosts.installation import Edit, Installation
-from upkin.manifest import Manifest, load_manifest
 
 _MAIN = "upkin/main"
 

@@ -7,13 +7,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from upkin.core.manifest import load_manifest
+from upkin.core.orientation import Orientation
 from upkin.hosts.darktable import mailbox, privacy
 from upkin.hosts.darktable.databases import CALM, PAUSE, Databases
 from upkin.hosts.installation import Installation
 from upkin.hosts.records import HostRecord
-from upkin.manifest import load_manifest
 from upkin.metadata.flip import orientation_of_flip
-from upkin.metadata.orientation import Orientation
 from upkin.photos.paths import all_canonical
 
 NAME = "darktable"

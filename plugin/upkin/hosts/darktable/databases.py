@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 
 Answer = TypeVar("Answer")
 

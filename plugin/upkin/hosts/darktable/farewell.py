@@ -8,7 +8,7 @@ start, does the work without Python, and removes itself.
 from collections.abc import Mapping
 from pathlib import Path
 
-from upkin.atomic import write_atomically
+from upkin.core.atomic import write_atomically
 from upkin.hosts.darktable import luarc
 from upkin.hosts.darktable.adapter import Darktable
 from upkin.hosts.darktable.mailbox import join_line

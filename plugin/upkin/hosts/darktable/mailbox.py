@@ -8,8 +8,8 @@ import os
 import re
 from pathlib import Path
 
+from upkin.core.locations import private_folder
 from upkin.hosts.installation import own_folder
-from upkin.locations import private_folder
 
 
 def folder() -> Path:

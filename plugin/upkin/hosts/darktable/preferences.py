@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from upkin.manifest import Manifest, Setting
-from upkin.settings import Settings
+from upkin.core.manifest import Manifest, Setting
+from upkin.core.settings import Settings
 
 TYPES = {"boolean": "bool", "count": "integer", "choice": "enum", "path": "string"}
 """darktable's name for each type of setting that its preferences can show."""

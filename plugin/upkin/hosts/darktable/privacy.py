@@ -10,7 +10,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 from upkin.hosts.darktable.databases import PAUSE, Databases
 
 _TRIGGER = "upkin keeps private: "

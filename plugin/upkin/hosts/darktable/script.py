@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from upkin.core.manifest import Manifest
 from upkin.hosts.darktable import mailbox, preferences
 from upkin.hosts.darktable.catalogue import hidden_root
-from upkin.manifest import Manifest
 
 SOURCES = Path(__file__).with_name("lua")
 _LANES = ("background", "action")

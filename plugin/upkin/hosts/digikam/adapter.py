@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
+from upkin.core.manifest import Manifest
 from upkin.hosts.digikam import kconfig
 from upkin.hosts.digikam.catalogue import DigikamCatalogue
 from upkin.hosts.digikam.settings import load_settings, needed
@@ -21,7 +22,6 @@ from upkin.hosts.places import (
     windows_local,
     xdg_config,
 )
-from upkin.manifest import Manifest
 
 _HAS_MENU = sys.platform not in ("darwin", "win32")
 _BETWEEN_TRIES = 5.0

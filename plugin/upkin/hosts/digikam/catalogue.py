@@ -8,13 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from zlib import crc32
 
+from upkin.core.manifest import load_manifest
+from upkin.core.orientation import Orientation
 from upkin.hosts.digikam import database
 from upkin.hosts.digikam.collections import locate_collections
 from upkin.hosts.digikam.settings import Settings
 from upkin.hosts.installation import Installation, is_under
 from upkin.hosts.records import HostRecord
-from upkin.manifest import load_manifest
-from upkin.metadata.orientation import Orientation
 from upkin.photos.names import suffix
 
 Address = dict[str, object]

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 
 _PATIENCE = 20.0
 _PAUSE = 0.02

@@ -4,9 +4,9 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from upkin.core.manifest import load_manifest
 from upkin.hosts.digikam import database
 from upkin.hosts.digikam.catalogue import Address, select, tags_of
-from upkin.manifest import load_manifest
 
 COLOURS = ("None", "Red", "Orange", "Yellow", "Green", "Blue", "Magenta", "Gray", "Black", "White")
 _PICKS = ("None", "Rejected", "Pending", "Accepted")

@@ -9,13 +9,13 @@ import os
 import sqlite3
 from pathlib import Path
 
-from upkin.atomic import write_atomically
-from upkin.errors import UpkinError
+from upkin.core.atomic import write_atomically
+from upkin.core.errors import UpkinError
+from upkin.core.locations import private_folder
+from upkin.core.orientation import Orientation
 from upkin.hosts.digikam.catalogue import DigikamCatalogue, select
 from upkin.hosts.digikam.held import is_at
 from upkin.hosts.digikam.withdrawal import open_sidecar
-from upkin.locations import private_folder
-from upkin.metadata.orientation import Orientation
 from upkin.metadata.sidecar_names import find_sidecar
 from upkin.metadata.values import read_values
 

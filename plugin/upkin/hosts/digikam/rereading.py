@@ -6,7 +6,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from upkin.errors import SidecarChangedError, SidecarError, UpkinError
+from upkin.core.errors import SidecarChangedError, SidecarError, UpkinError
+from upkin.core.locations import private_folder
 from upkin.hosts.digikam import database
 from upkin.hosts.digikam.catalogue import DigikamCatalogue
 from upkin.hosts.digikam.held import WINDOW, Held, is_at, read_held
@@ -14,7 +15,6 @@ from upkin.hosts.digikam.last_undos import note_undone
 from upkin.hosts.digikam.losses import Losses
 from upkin.hosts.digikam.settings import SAVED
 from upkin.hosts.digikam.withdrawal import note_withdrawn, open_sidecar
-from upkin.locations import private_folder
 from upkin.metadata.sidecar_names import find_sidecar
 
 

@@ -11,11 +11,11 @@ import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
 
-from upkin.atomic import write_atomically
-from upkin.errors import SidecarError
+from upkin.core.atomic import write_atomically
+from upkin.core.errors import SidecarError
+from upkin.core.locations import private_folder
+from upkin.core.manifest import load_manifest
 from upkin.hosts.digikam.catalogue import DigikamCatalogue
-from upkin.locations import private_folder
-from upkin.manifest import load_manifest
 from upkin.metadata.sidecar import Sidecar
 from upkin.metadata.sidecar_names import find_sidecar
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import platformdirs
 
+from upkin.core.manifest import Manifest
 from upkin.hosts.geeqie import settings
 from upkin.hosts.geeqie.grouping import ungrouped, with_photo_types
 from upkin.hosts.host import Finding, Host
 from upkin.hosts.installation import Edit, Installation
 from upkin.hosts.places import data_beside, flatpak_config, flatpak_of, read_settings, xdg_config
 from upkin.hosts.records import HostRecord
-from upkin.manifest import Manifest
 
 _ENTRY_KEYS = {"Categories": "X-Geeqie;", "OnlyShowIn": "X-Geeqie;", "MimeType": "image/*;"}
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from upkin.atomic import write_atomically
+from upkin.core.atomic import write_atomically
+from upkin.core.locations import private_folder
 from upkin.hosts.installation import own_folder
-from upkin.locations import private_folder
 
 # A collection has no way to escape a quote, and holds UTF-8 only.
 _UNLISTABLE = re.compile('["\n\ud800-\udfff]')

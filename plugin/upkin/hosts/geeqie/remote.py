@@ -5,8 +5,8 @@ import subprocess
 from collections.abc import Collection
 from pathlib import Path
 
-from upkin.errors import UpkinError
-from upkin.locations import private_folder
+from upkin.core.errors import UpkinError
+from upkin.core.locations import private_folder
 
 _PATIENCE = 30
 

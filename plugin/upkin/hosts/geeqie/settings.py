@@ -6,7 +6,7 @@ A key is `global` or a file type, and one of its attributes, like `jpeg/writable
 import re
 from pathlib import Path
 
-from upkin.errors import UpkinError
+from upkin.core.errors import UpkinError
 
 _TYPES = {
     "jpeg": ("JPEG", ".jpg;.jpeg;.jpe"),

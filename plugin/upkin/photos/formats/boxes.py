@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import BinaryIO
 
-from upkin.errors import IncompleteError, PhotoError
-from upkin.metadata.orientation import Orientation
+from upkin.core.errors import IncompleteError, PhotoError
+from upkin.core.orientation import Orientation
 from upkin.photos.formats import endings
 
 _MAX_META_BYTES = 16_000_000

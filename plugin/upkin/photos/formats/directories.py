@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from upkin.errors import IncompleteError
+from upkin.core.errors import IncompleteError
 from upkin.photos.formats import endings
 
 Directory = dict[int, tuple[int, ...]]

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from upkin.errors import IncompleteError
+from upkin.core.errors import IncompleteError
 
 ENDS_EARLY = "the file ends early: it is truncated or still being copied"
 ENDS_IN_ZEROS = "the file ends in zeros where its picture should be: it was only partly copied"

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import pillow_heif
 from PIL import AvifImagePlugin
 
-from upkin.metadata.orientation import Orientation
+from upkin.core.orientation import Orientation
 from upkin.photos.formats.boxes import Meta
 from upkin.photos.pixels import Photo, check_size, reduce_image, reduced_size
 

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
-from upkin.errors import IncompleteError
+from upkin.core.errors import IncompleteError
 from upkin.photos.formats.endings import ENDS_EARLY, ENDS_IN_ZEROS
 from upkin.photos.pixels import (
     MAX_PIXELS,

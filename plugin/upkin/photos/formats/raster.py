@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from PIL import Image, PngImagePlugin
 
-from upkin.errors import IncompleteError
+from upkin.core.errors import IncompleteError
 from upkin.photos.formats import endings
 from upkin.photos.pixels import Photo, check_size, exif_orientation, reduce_image, reduced_size
 

@@ -10,8 +10,8 @@ import rawpy
 from numpy.typing import NDArray
 from PIL import Image
 
-from upkin.errors import IncompleteError, PhotoError
-from upkin.metadata.orientation import Orientation
+from upkin.core.errors import IncompleteError, PhotoError
+from upkin.core.orientation import Orientation
 from upkin.photos.formats import boxes, directories, endings, jpeg
 from upkin.photos.formats.quiet import without_stderr
 from upkin.photos.pixels import Photo, check_size, reduce_image, reduced_size

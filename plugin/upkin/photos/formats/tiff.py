@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from PIL import Image, TiffImagePlugin
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffPage
 
-from upkin.errors import IncompleteError, PhotoError
-from upkin.metadata.orientation import Orientation
+from upkin.core.errors import IncompleteError, PhotoError
+from upkin.core.orientation import Orientation
 from upkin.photos.formats import directories, endings
 from upkin.photos.formats.quiet import without_stderr
 from upkin.photos.pixels import MAX_PIXELS, Photo, check_size, in_srgb, reduce_image, reduced_size

@@ -1,0 +1,44 @@
+"""The photo record of the command contract, and how a stage reports to whoever runs it."""
+
+from typing import NamedTuple, Self
+
+
+class Record(NamedTuple):
+    path: str
+    status: str
+    turn: int
+    confidence: float
+    decided: str | None = None
+    pending: str | None = None
+    error: str | None = None
+    sidecar_error: str | None = None
+    sideways: float | None = None
+    """With `unsure`: the first stage's probability that the turn is 90 or 270."""
+    changed: tuple[str, ...] = ()
+    """What this command changed for the photo, or would in a dry run: `tags`, `turn`."""
+
+    @classmethod
+    def of_error(cls, path: object, cause: object) -> Self:
+        return cls(str(path), "error", 0, 0.0, error=str(cause))
+
+
+class Progress:
+    """Hears everything and does nothing. A caller overrides what it cares about."""
+
+    def stage(self, label: str, total: int | None = None) -> None:
+        """A stage of `total` steps begins."""
+
+    def advance(self, steps: int = 1) -> None:
+        """Steps of the stage are done."""
+
+    def record(self, record: Record) -> None:
+        """A photo has been dealt with."""
+
+    def revised(self, record: Record) -> None:
+        """A photo's tags have been looked at again, because its group changed."""
+
+    def note(self, message: str) -> None:
+        """Something that the user should know."""
+
+    def problem(self, message: str) -> None:
+        """A failure that no photo's record tells of."""

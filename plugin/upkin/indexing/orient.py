@@ -1,0 +1,56 @@
+"""Verdicts for files, without the index or the journal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from upkin.core.errors import PhotoError
+from upkin.core.progress import Progress, Record
+from upkin.core.settings import Settings
+from upkin.core.workers import Workers
+from upkin.indexing.analyse import AnalysisJob, analyse
+from upkin.indexing.scan import report_listing, resolve_roots
+from upkin.orientation.engines import prepare_engine
+from upkin.photos.walk import Excludes, walk
+from upkin.sync import rules
+from upkin.sync.views import Views
+
+
+def orient(
+    paths: Sequence[Path], settings: Settings, progress: Progress, *, jobs: int | None = None
+) -> None:
+    photos = _photos_under(resolve_roots(paths), Excludes(settings.exclude), progress)
+    if not photos:
+        return
+    prepare_engine(settings.engine, settings.weights)
+    views = Views.load()
+    progress.stage("Reading photos", len(photos))
+    work = (AnalysisJob(p, settings.engine, views.recorded_orientation(p)) for p in photos)
+    with Workers(jobs) as workers:
+        for job, result in workers.map(analyse, work):
+            if isinstance(result, PhotoError):
+                progress.record(Record.of_error(job.path, result))
+            else:
+                analysis, view = result[0], views.view(job.path)
+                memory = rules.Memory()
+                if rules.turned_by_hand(view, analysis.embedded, served=False):
+                    memory = memory.decide("turned")
+                shown = rules.shown_now(view, analysis.embedded)
+                record = rules.record_of(
+                    job.path, rules.standing(memory, analysis, shown), analysis, shown
+                )
+                progress.record(
+                    record._replace(sidecar_error=str(view.error) if view.error else None)
+                )
+            progress.advance()
+
+
+def _photos_under(roots: Sequence[Path], excludes: Excludes, progress: Progress) -> list[Path]:
+    photos = []
+    for root in roots:
+        if not root.is_dir():
+            photos.append(root)
+            continue
+        for listing in walk(root, excludes):
+            report_listing(listing, roots, progress)
+            photos += [Path(listing.folder, name) for name in sorted(listing.photos)]
+    return photos

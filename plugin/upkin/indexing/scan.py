@@ -1,0 +1,183 @@
+"""A scan: survey the folders, take in what is new, link it, and emit what has changed."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from upkin.core.errors import UpkinError
+from upkin.core.orientation import Orientation
+from upkin.core.progress import Progress, Record
+from upkin.core.settings import Settings
+from upkin.core.workers import Workers
+from upkin.indexing.analyse import model_name
+from upkin.indexing.intake import Intake, Taken
+from upkin.indexing.survey import Findings, Survey
+from upkin.library.library import Library
+from upkin.library.photo import IndexedPhoto
+from upkin.linking.link import link_photos
+from upkin.linking.search import refresh_search
+from upkin.orientation.engines import ENGINES
+from upkin.orientation.verdict import sideways_under
+from upkin.photos.names import is_photo
+from upkin.photos.paths import all_canonical, canonical
+from upkin.photos.walk import Listing, outermost
+from upkin.sync.emit import Emitter
+from upkin.sync.rules import Ask, Request, record_of
+
+
+def scan(
+    library: Library,
+    paths: Sequence[Path],
+    settings: Settings,
+    progress: Progress,
+    *,
+    request: Request | None = None,
+    jobs: int | None = None,
+    dry_run: bool = False,
+) -> None:
+    """Bring folders or single files up to date, and report a record for each photo.
+
+    With a `request`, it is granted for each photo, on the verdicts that the user has been shown:
+    whichever engine made them, they are kept.
+    """
+    roots = resolve_roots(paths)
+    engines = [settings.engine]
+    if request:
+        settings = replace(settings, engine=library.index.fact("engine") or settings.engine)
+        engines = list(ENGINES)
+    with Workers(jobs) as workers:
+        emitter = Emitter(library, settings, dry_run=dry_run, deciding=request is not None)
+        stages = Stages(emitter, workers, engines, roots)
+        unread = _survey(stages, progress, request)
+        if total := sum(len(names) for _, names in unread):
+            progress.stage("Reading photos", total)
+            paths_to_read = (Path(folder, name) for folder, names in unread for name in names)
+            for taken in stages.intake.take(paths_to_read):
+                progress.record(stages.conclude(taken, request))
+                progress.advance()
+        stages.finish(progress)
+
+
+def resolve_roots(paths: Iterable[Path]) -> list[Path]:
+    """The canonical paths to go through, each photo under one of them only."""
+    roots = all_canonical(paths)
+    for root in roots:
+        try:
+            if root.is_dir():
+                os.scandir(root).close()
+            else:
+                root.stat()
+        except OSError as error:
+            raise UpkinError(f"Cannot open {root}: {error.strerror}.") from error
+    return outermost(roots)
+
+
+class Stages:
+    """The parts of a scan, which the watcher runs piecemeal."""
+
+    def __init__(
+        self, emitter: Emitter, workers: Workers, engines: Collection[str], roots: Sequence[Path]
+    ) -> None:
+        """Records by the current model of any of `engines` count as up to date."""
+        models = {model_name(engine) for engine in engines}
+        self.emitter = emitter
+        self.survey = Survey(emitter, models)
+        self.intake = Intake(emitter, workers, models)
+        self.roots = roots
+        self._workers = workers
+
+    def conclude(self, taken: Taken, request: Request | None = None) -> Record:
+        if taken.photo is None:
+            self.intake.store_failure(taken)
+            return Record.of_error(taken.path, taken.error)
+        return self.settle(taken.photo, request)
+
+    def settle(self, photo: int, request: Request | None = None) -> Record:
+        index = self.emitter.library.index
+        if request is Ask.RESET and not self.emitter.dry_run:
+            self._reunite(photo)
+        return self.emitter.settle(photo, request) or Record.of_error(
+            index.photos.get(photo).path, "the file changed or vanished while it was being read"
+        )
+
+    def finish(self, progress: Progress) -> None:
+        """Link what has been taken in, and emit for every photo whose group has changed."""
+        library, roots = self.emitter.library, set(self.roots)
+        self.emitter.notify_hosts()
+        link_photos(library, self._workers, progress)
+        refresh_search(library.index)
+        if touched := library.index.photos.touched():
+            progress.stage("Updating tags", len(touched))
+        for photo in touched:
+            path = library.index.photos.get(photo).path
+            in_scope = not roots.isdisjoint((path, *path.parents))
+            if record := self.emitter.settle(photo, in_scope=in_scope):
+                progress.revised(record)
+            progress.advance()
+        self.emitter.notify_hosts()
+
+    def _reunite(self, photo: int) -> None:
+        """Forget that the user said "not the same" of this photo."""
+        library = self.emitter.library
+        analysis = library.index.photos.get(photo).analysis
+        if analysis and library.journal.apart_from(analysis.content):
+            with library.index.transaction():
+                library.journal.forget_apart(analysis.content)
+                library.index.links.regroup_later([photo])
+
+
+def _survey(
+    stages: Stages, progress: Progress, request: Request | None
+) -> list[tuple[str, list[str]]]:
+    """Report the photos that need no reading, and return the others' names by folder."""
+    progress.stage("Looking through folders")
+    unread = []
+    for root in stages.roots:
+        if not root.is_dir():
+            if is_photo(root.name):
+                unread.append((str(root.parent), [root.name]))
+            else:
+                progress.note(f"{root} is not a photo.")
+            continue
+        for findings in stages.survey.tree(root):
+            report_listing(findings.listing, stages.roots, progress)
+            _report_known(stages, findings, progress, request)
+            if findings.unread:
+                unread.append((findings.listing.folder, findings.unread))
+            progress.advance(len(findings.listing.photos))
+    return unread
+
+
+def report_listing(listing: Listing, roots: Sequence[Path], progress: Progress) -> None:
+    """Say what a walk could not or did not enter."""
+    if listing.error and not isinstance(listing.error, FileNotFoundError):
+        progress.problem(f"{listing.folder}: cannot list the folder: {listing.error.strerror}")
+    for link in listing.linked_folders:
+        target = canonical(Path(link))
+        if not any(target.is_relative_to(root) or root.is_relative_to(target) for root in roots):
+            progress.note(f"{link} is a link and was not followed. To include it, name it too.")
+
+
+def _report_known(
+    stages: Stages, findings: Findings, progress: Progress, request: Request | None
+) -> None:
+    for photo in findings.unsettled:
+        progress.record(stages.settle(photo, request))
+    prefix = os.path.join(findings.listing.folder, "")
+    for name, known in findings.unchanged.items():
+        photo, _, _, _, _, status, turn, confidence, sideways, shown, plain = known
+        if request and status != "error":
+            progress.record(stages.settle(photo, request))
+        elif plain:
+            if sideways is not None:
+                sideways = sideways_under(Orientation(shown), sideways)
+            progress.record(Record(prefix + name, status, turn, confidence, sideways=sideways))
+        else:
+            progress.record(_as_stored(stages.emitter.library.index.photos.get(photo)))
+
+
+def _as_stored(photo: IndexedPhoto) -> Record:
+    if photo.error or not photo.analysis:
+        return Record.of_error(photo.path, photo.error)
+    return record_of(photo.path, photo.standing, photo.analysis, photo.shown)

@@ -1,0 +1,168 @@
+"""Finding the indexed photos most like one photo.
+
+For a photo that is indexed and unchanged this takes numpy and the search files, and nothing else.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+
+from upkin.core.errors import UnreachableError, UpkinError
+from upkin.core.settings import Settings
+from upkin.library.index import Index
+from upkin.library.photo import Analysis, IndexedPhoto
+from upkin.linking.kin import Kin, kin_of, relate
+from upkin.linking.search import searchable, unpack_named
+from upkin.photos.names import is_raw
+from upkin.photos.paths import Files, canonical
+from upkin.similarity.link import COPY
+from upkin.similarity.ranking import Ranking, has_peers, rank, rank_by_rihog
+
+if TYPE_CHECKING:
+    from upkin.core.workers import Workers
+
+By = Literal["auto", "rihog"]
+
+_CONFIRMED = 24
+"""For a query that is not indexed, at least this many matches are checked for being its kin."""
+
+
+class Match(NamedTuple):
+    photo: int
+    path: Path
+    score: float
+    kind: str
+    """`copy`, `scene` or `alike`."""
+    differences: tuple[str, ...] = ()
+    """How a copy differs from the query."""
+
+
+class Matches(NamedTuple):
+    matches: list[Match]
+    fell_back: bool
+    """Whether Ri-HOG alone had to rank, for want of embeddings to compare."""
+
+
+def find_similar(
+    index: Index, photo: Path, *, count: int, by: By = "auto", settings: Settings
+) -> Matches:
+    with SimilarSearch(index, settings) as search:
+        return search.find(photo, count, by)
+
+
+class SimilarSearch:
+    """For several queries: those that are not indexed share one worker, and so one loaded model."""
+
+    def __init__(self, index: Index, settings: Settings) -> None:
+        self._index = index
+        self._settings = settings
+        self._resources = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def find(self, photo: Path, count: int, by: By = "auto") -> Matches:
+        """The best matches that are still there. Raises PhotoError if `photo` cannot be read."""
+        path = canonical(photo)
+        try:
+            stat = path.stat()
+        except OSError as error:
+            raise UnreachableError(error.strerror) from error
+        # The record comes first, so that the search files are at least as new as it is.
+        record = self._index.photos.at(path)
+        library, among = searchable(self._index)
+        if not among.any():
+            raise UpkinError("The index holds no photos yet. Run `upkin scan FOLDER` first.")
+        if record:
+            among[record.id : record.id + 1] = False
+
+        def ranked(count: int, copies: Collection[int] = ()) -> Ranking:
+            if by == "rihog":
+                return rank_by_rihog(query, library, among, count)
+            return rank(query, library, among, count, copies)
+
+        asked = 2 * count + 2  # Some may be gone, or be other forms of one photo.
+        if record and not record.error and _is_unchanged(record, stat):
+            query, kin = library[record.id : record.id + 1], kin_of(self._index, record.id)
+        else:
+            analysis, descriptor, model = self._analyse(path, bool(library.model[among].any()))
+            query = unpack_named([descriptor], [model])
+            best = ranked(max(asked, _CONFIRMED)).rows.tolist()
+            kin = relate(self._index, path, analysis, descriptor, model, best, self._workers)
+        copies = [other for other, (kind, _) in kin.items() if kind == COPY]
+        while True:
+            ranking = ranked(asked, copies)
+            scores = dict(zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True))
+            matches = self._still_there(scores, kin, count, _Forms(path, stat))
+            if len(matches) == count or len(scores) < asked:
+                fell_back = by == "auto" and bool(matches) and not has_peers(query, library, among)
+                return Matches(matches, fell_back)
+            asked *= 8
+
+    def _analyse(self, path: Path, embedded: bool) -> tuple[Analysis, bytes, str]:
+        """The analysis, the descriptor and the name of the model."""
+        from upkin.indexing.analyse import AnalysisJob, analyse, model_name
+        from upkin.orientation.engines import prepare_engine
+        from upkin.sync.views import Views
+
+        # One folder scanned with a lesser engine must not cost the rest their embeddings.
+        engine = "full" if embedded else self._index.fact("engine") or self._settings.engine
+        prepare_engine(engine, self._settings.weights)
+        job = AnalysisJob(path, engine, Views.load().recorded_orientation(path))
+        ((_, result),) = self._workers.map(analyse, [job])
+        if isinstance(result, UpkinError):
+            raise result
+        return *result, model_name(engine)
+
+    @cached_property
+    def _workers(self) -> Workers:
+        from upkin.core.workers import Workers
+
+        return self._resources.enter_context(Workers(1))
+
+    def _still_there(
+        self, scores: Mapping[int, float], kin: Kin, count: int, forms: _Forms
+    ) -> list[Match]:
+        matches: list[Match] = []
+        for photo, score in scores.items():
+            if len(matches) == count:
+                break
+            record = self._index.photos.get(photo)
+            try:
+                stat = record.path.stat()
+            except OSError:
+                continue
+            if forms.add(record.path, stat):
+                # A file that was edited since the scan may be a copy no longer.
+                known = photo in kin and _is_unchanged(record, stat)
+                kind, differences = kin[photo] if known else ("alike", ())
+                matches.append(Match(photo, record.path, round(score, 4), kind, differences))
+        return matches
+
+
+class _Forms:
+    """The photos met so far, counting links to a file, and a RAW with its JPEG, as one."""
+
+    def __init__(self, path: Path, stat: os.stat_result) -> None:
+        self._files = Files()
+        self._names: set[tuple[Path, str, bool]] = set()
+        self.add(path, stat)
+
+    def add(self, path: Path, stat: os.stat_result) -> bool:
+        """Whether the photo is new."""
+        stem, raw = path.stem.lower(), is_raw(path.name)
+        met = not self._files.add(path, stat) or (path.parent, stem, not raw) in self._names
+        self._names.add((path.parent, stem, raw))
+        return not met
+
+
+def _is_unchanged(record: IndexedPhoto, stat: os.stat_result) -> bool:
+    return (record.size, record.mtime) == (stat.st_size, stat.st_mtime_ns)

@@ -1,0 +1,100 @@
+"""Comparing folders with the index: what is unchanged, what needs another look, what is gone."""
+
+import contextlib
+import os
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from upkin.library.photos import Known
+from upkin.photos.paths import is_file_as_spelled
+from upkin.photos.walk import Excludes, Listing, list_folder, walk
+from upkin.sync.emit import Emitter
+from upkin.sync.orphans import clear_orphan
+
+_UNKNOWN: Known = (0, -1, -1, False, None, "", 0, 0.0, None, 1, False)
+
+
+@dataclass
+class Findings:
+    listing: Listing
+    unread: list[str] = field(default_factory=list)
+    """The names of files that are new, changed or back, or were analysed by another model."""
+    unsettled: list[int] = field(default_factory=list)
+    """Photos whose sidecar, host record, group or settings have changed."""
+    unchanged: dict[str, Known] = field(default_factory=dict)
+
+
+class Survey:
+    def __init__(self, emitter: Emitter, models: Collection[str]) -> None:
+        """Records made by one of `models` are up to date."""
+        self.losses: set[Path] = set()
+        """The folders in which photos have been marked absent. The reader may empty it."""
+        self._emitter = emitter
+        self._photos = emitter.library.index.photos
+        self._models = models
+        self._excludes = Excludes(emitter.settings.exclude)
+
+    def tree(self, root: Path) -> Iterator[Findings]:
+        """The findings for `root` and each folder below it. What is gone is marked absent."""
+        unvisited = set(self._photos.folders_under(root))
+        copies = self._photos.copies_outside(root)
+        for listing in walk(root, self._excludes):
+            unvisited.discard(listing.folder)
+            # A photo must not stay tagged as a copy when it is the last file left.
+            for photo, path in copies.get(listing.folder, {}).items():
+                if not os.path.isfile(path):
+                    self._mark_gone(str(path.parent), [photo])
+            yield self._compare(root, listing)
+        for folder in unvisited:
+            self._note_gone(root, folder, self._photos.in_folder(folder, ()).items())
+
+    def folder(self, folder: Path) -> Findings:
+        return self._compare(folder, list_folder(str(folder), self._excludes))
+
+    def _compare(self, root: Path, listing: Listing) -> Findings:
+        emitter, findings = self._emitter, Findings(listing)
+        indexed = self._photos.in_folder(listing.folder, self._models)
+        if listing.photos:
+            # What was settled with sidecars on is settled for a scan that writes none, too.
+            policies = {emitter.policy(listing.folder, xmp) for xmp in (True, emitter.settings.xmp)}
+            stamps = emitter.views.stamps(listing)
+            for name, stat in sorted(listing.photos.items()):
+                known = indexed.pop(name, _UNKNOWN)
+                photo, size, mtime, _, stamp, status, _, _, _, _, _ = known
+                if mtime != stat.st_mtime_ns or size != stat.st_size:
+                    findings.unread.append(name)
+                elif status == "error" or (
+                    stamp and stamp[:8] in policies and stamp[8:] == stamps.get(name, "")
+                ):
+                    findings.unchanged[name] = known
+                else:
+                    findings.unsettled.append(photo)
+        self._note_gone(root, listing.folder, indexed.items())
+        if listing.leftovers and not emitter.dry_run:
+            with emitter.library.index.transaction():  # so that no other command is writing one
+                for leftover in listing.leftovers:
+                    with contextlib.suppress(OSError):
+                        os.unlink(leftover)
+        return findings
+
+    def _note_gone(self, root: Path, folder: str, unlisted: Iterable[tuple[str, Known]]) -> None:
+        # Look again: another command may have indexed a file that came after our listing.
+        missed = {
+            photo: Path(folder, name) for name, (photo, _, _, present, *_) in unlisted if present
+        }
+        gone = [
+            photo
+            for photo, path in missed.items()
+            if not is_file_as_spelled(path) or self._excludes.hide(root, path)
+        ]
+        if gone:
+            self._mark_gone(folder, gone)
+            if not self._excludes.hide(root, Path(folder)):
+                self.losses.add(Path(folder))
+
+    def _mark_gone(self, folder: str, photos: list[int]) -> None:
+        if self._emitter.may_tidy(folder) and os.path.isdir(folder):
+            for photo in photos:
+                clear_orphan(self._emitter.library, self._photos.get(photo), moved=False)
+        self._photos.mark_absent(photos)

@@ -1,0 +1,1 @@
+"""What the galleries' menu entries do."""

@@ -1,0 +1,81 @@
+"""Giving darktable the changes that wait for it, and seeing that they were made."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from upkin.core.progress import Progress
+from upkin.hosts.darktable import mailbox
+from upkin.hosts.darktable.catalogue import NAME, DarktableCatalogue
+from upkin.hosts.darktable.conversation import Conversation
+from upkin.hosts.darktable.orders import orders_for
+from upkin.library.photo import Change
+from upkin.sync.emit import Emitter
+
+_BATCH = 40
+TURNS_AT_ONCE = 4
+"""Turns are slow, and other commands wait while a batch is carried out."""
+
+
+class HandOver:
+    def __init__(
+        self, emitter: Emitter, catalogue: DarktableCatalogue, conversation: Conversation
+    ) -> None:
+        self._emitter = emitter
+        self._index = emitter.library.index
+        self._catalogue = catalogue
+        self._conversation = conversation
+        self._tried: dict[Path, Change] = {}
+        """What stayed pending, as it does for a photo that is offline or not imported yet."""
+
+    def run(self, progress: Progress) -> None:
+        """Hand over all that is pending, until nothing new is."""
+        while waiting := self._waiting():
+            self._tried |= waiting
+            known = {path: change for path, change in waiting.items() if self._is_there(path)}
+            if known:
+                progress.stage("Updating photos", len(known))
+            for batch in _batches(known):
+                self.carry_out(batch)
+                progress.advance(len(batch))
+
+    def _waiting(self) -> dict[Path, Change]:
+        mailbox.lower_flag()  # first, so that a change after the query raises it again
+        pending = self._index.photos.pending(NAME)
+        self._tried = {path: tried for path, tried in self._tried.items() if path in pending}
+        return {path: change for path, change in pending.items() if change != self._tried.get(path)}
+
+    def _is_there(self, path: Path) -> bool:
+        return bool(self._catalogue.versions(path)) and path.exists()
+
+    def carry_out(self, paths: list[Path]) -> None:
+        """Hand over what is pending for a few photos."""
+        photos, settle = self._index.photos, self._emitter.settle
+        # Look once more, so that a turn which the user has made meanwhile wins.
+        ready = [photo for path in paths if (photo := photos.at(path)) and settle(photo.id)]
+        try:
+            # With the index locked, no other command judges a photo that is half changed.
+            with self._index.transaction():
+                orders = b"".join(
+                    orders_for(versions, change)
+                    for photo in ready
+                    if (change := photos.change(photo.id))
+                    and (versions := self._catalogue.versions(photo.path))
+                )
+                if orders:
+                    self._conversation.carry_out(orders)
+        finally:
+            for photo in ready:
+                settle(photo.id)
+
+
+def _batches(changes: Mapping[Path, Change]) -> Iterator[list[Path]]:
+    batch: list[Path] = []
+    weight = 0
+    for path, change in changes.items():
+        batch.append(path)
+        weight += _BATCH // TURNS_AT_ONCE if change.turns else 1
+        if weight >= _BATCH:
+            yield batch
+            batch, weight = [], 0
+    if batch:
+        yield batch

@@ -1,1 +1,0 @@
-"""The stages that join the other packages into what a command does."""

@@ -1,0 +1,1 @@
+"""Install, uninstall, doctor, the service and purge."""

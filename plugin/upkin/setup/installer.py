@@ -1,0 +1,113 @@
+"""Making a host's files and settings what its adapter declares, and taking that back."""
+
+import contextlib
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from upkin.core.atomic import write_atomically
+from upkin.core.errors import UpkinError
+from upkin.core.manifest import Manifest
+from upkin.hosts import edits
+from upkin.hosts.command import own_command
+from upkin.hosts.host import Host
+from upkin.hosts.installation import Installation, load_installation, own_folder, record_file
+from upkin.hosts.places import flatpak_of
+from upkin.hosts.running import require_closed
+from upkin.photos.paths import canonical
+
+
+def install(
+    host: Host,
+    manifest: Manifest,
+    *,
+    config: Path | None = None,
+    folders: Sequence[Path] = (),
+    library: Path | None = None,
+) -> list[str]:
+    """Returns a line for each change. What is not named stays as an earlier install had it."""
+    if unknown := set(manifest.hooks.get(host.name, ())) - host.events:
+        raise UpkinError(
+            f"manifest.json asks {host.title} for the hook {min(unknown)}, which it does not have. "
+            f"Choose from {', '.join(sorted(host.events))}."
+        )
+    if strays := [folder for folder in folders if not folder.is_dir()]:
+        raise UpkinError(f"{strays[0]} is not a folder. Create it, or name another with --folder.")
+    earlier = load_installation(host.name)
+    config = config.absolute() if config else earlier.config if earlier else host.find_config()
+    lines = []
+    if earlier and earlier.config != config:
+        require_closed(host, config)
+        lines += uninstall(host)
+        earlier = Installation(host.name, config, earlier.folders)
+    earlier = earlier or Installation(host.name, config)
+    folders = folders or earlier.folders or host.default_folders(config)
+    wanted = replace(
+        earlier,
+        folders=tuple(dict.fromkeys(map(canonical, folders))),
+        command=own_command(from_flatpak=bool(flatpak_of(config))),
+        library=library.absolute() if library else earlier.library,
+    )
+    return lines + _bring_about(host, wanted, manifest)
+
+
+def uninstall(host: Host) -> list[str]:
+    """Returns a line for each change: none if Upkin was not installed into this host."""
+    if not (installation := load_installation(host.name)):
+        return []
+    require_closed(host, installation.config)
+    lines = host.uninstall(installation)
+    lines += edits.take_all_back(host, installation) + _remove(installation.files)
+    for folder in sorted(installation.created, reverse=True):
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+    shutil.rmtree(own_folder(host.name), ignore_errors=True)
+    record_file(host.name).unlink()
+    with contextlib.suppress(OSError):
+        record_file(host.name).parent.rmdir()
+    return lines
+
+
+def outdated_files(files: dict[Path, bytes]) -> list[Path]:
+    return [path for path, data in files.items() if not path.is_file() or path.read_bytes() != data]
+
+
+def _bring_about(host: Host, installation: Installation, manifest: Manifest) -> list[str]:
+    """The files and edits that `installation` lists are still those of the earlier install."""
+    files = host.files(installation, manifest)
+    wanted = host.edits(installation, manifest)
+    values = {(edit.path, edit.key, edit.value) for edit in wanted}
+    standing = edits.in_force(host, installation.edits)
+    kept = [edit for edit in standing if (edit.path, edit.key, edit.value) in values]
+    lines = []
+    if kept != standing or edits.unmet(host, wanted):
+        require_closed(host, installation.config)
+        lines += host.before_editing(installation)
+    lines += edits.take_back(host, [edit for edit in standing if edit not in kept])
+    lines += _remove(path for path in installation.files if path not in files)
+
+    fresh = edits.unmet(host, wanted)
+    places = [edit.path for edit in fresh] + [path.parent for path in files]
+    created = {part for path in places for part in (path, *path.parents) if not part.exists()}
+    installation = replace(
+        installation,
+        files=tuple(files),
+        edits=(*kept, *fresh),
+        created=tuple(sorted({*installation.created, *created})),
+    )
+    # Recorded first, so that uninstalling also clears an install that was cut short.
+    installation.save()
+    for path in outdated_files(files):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, files[path])
+        lines.append(f"Wrote {path}")
+    lines += edits.apply(host, fresh, installation)
+    return lines + host.install(installation, manifest)
+
+
+def _remove(paths: Iterable[Path]) -> list[str]:
+    present = [path for path in paths if path.exists()]
+    for path in present:
+        path.unlink()
+    return [f"Removed {path}" for path in present]

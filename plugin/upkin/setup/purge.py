@@ -1,0 +1,105 @@
+"""Removing all that Upkin ever wrote."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from upkin.core.errors import SidecarChangedError, SidecarError
+from upkin.core.locations import cache_folder, settings_file, state_folder
+from upkin.core.manifest import load_manifest
+from upkin.core.orientation import Orientation
+from upkin.core.progress import Progress
+from upkin.hosts.registry import catch_up, changing_sidecar
+from upkin.library import index, journal
+from upkin.library.library import Library
+from upkin.library.photo import Change
+from upkin.metadata.sidecar import Sidecar
+from upkin.metadata.sidecar_names import SidecarPlace, sidecar_names
+from upkin.photos.walk import Excludes, Listing, list_folder
+from upkin.sync.views import Views
+
+_OWN_FILES = (f"{index.FILE_NAME}*", f"{journal.FILE_NAME}*", "create.lock", "watch.lock")
+
+
+def missing_folders(library: Library) -> list[Path]:
+    """Folders with sidecars of ours that cannot be reached now, as on a drive that is unplugged."""
+    return [folder for folder in library.journal.written_folders() if not os.path.isdir(folder)]
+
+
+def undoing_in_hosts(library: Library) -> dict[Path, Change]:
+    """What takes back our turns in hosts that own their photos, where they still stand."""
+    views = Views.load()
+    return {
+        turn.path: Change(
+            turns=True,
+            orientation=Orientation.from_exif(turn.field_before) if turn.field_before else None,
+        )
+        for turn in library.journal.turns()
+        if turn.owner and views.view(turn.path).orientation == turn.after
+    }
+
+
+def clean_sidecars(library: Library, progress: Progress, *, keep_turns: bool) -> int:
+    """Take our tags and fields out of every sidecar, and return how many changed.
+
+    Sidecars that only we filled go altogether, unless they hold a turn that is kept.
+    """
+    turns = [] if keep_turns else [turn for turn in library.journal.turns() if not turn.owner]
+    to_undo = {turn.path: turn for turn in turns}
+    # A folder may have been renamed since we wrote to it, with its sidecars.
+    folders = {*map(str, library.journal.written_folders()), *library.index.photos.folders()}
+    changed = 0
+    with library.index.transaction():
+        for folder in sorted(folders):
+            listing = list_folder(folder, Excludes(()))
+            for leftover in listing.leftovers:
+                os.unlink(leftover)
+            for photo, sidecar in _sidecars(listing):
+                try:
+                    try:
+                        changed += _release(photo, sidecar, to_undo.get(photo))
+                    except SidecarChangedError:
+                        changed += _release(photo, sidecar, to_undo.get(photo))
+                except SidecarError as error:
+                    progress.problem(str(error))
+    catch_up()
+    return changed
+
+
+def remove_own_files() -> None:
+    """The index, the journal, the settings and the model. `UPKIN_HOME` may hold other things."""
+    folder = state_folder()
+    index.discard_index(folder)
+    for path in (settings_file(), *(path for name in _OWN_FILES for path in folder.glob(name))):
+        path.unlink(missing_ok=True)
+    shutil.rmtree(cache_folder(), ignore_errors=True)
+    for emptied in (folder / "hosts", folder / "service", folder, settings_file().parent):
+        with contextlib.suppress(OSError):
+            emptied.rmdir()
+
+
+def _sidecars(listing: Listing) -> Iterator[tuple[Path, Path]]:
+    """Each sidecar, with a photo that it belongs to or once did."""
+    photos = {name: photo for photo in listing.photos for name in sidecar_names(photo)}
+    for name in sorted(listing.sidecars):
+        sidecar = Path(listing.folder, name)
+        yield sidecar.with_name(photos.get(name, sidecar.stem)), sidecar
+
+
+def _release(photo: Path, path: Path, turn: journal.Turn | None) -> bool:
+    try:
+        sidecar = Sidecar.open(photo, SidecarPlace(path, path), load_manifest().tags.root)
+    except SidecarError:
+        if turn or (path.is_file() and b"upkin" in path.read_bytes()):
+            raise
+        return False  # broken, but none of our business
+    orientation = sidecar.fields.orientation
+    if turn and orientation == str(turn.after.value):
+        orientation = turn.field_before
+    if sidecar.darktable or not (sidecar.is_marked or orientation != sidecar.fields.orientation):
+        return False
+    with changing_sidecar(photo):
+        sidecar.release(orientation)
+    return True

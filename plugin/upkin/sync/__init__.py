@@ -1,0 +1,1 @@
+"""Verdicts and decisions out to sidecars and galleries."""

@@ -1,0 +1,32 @@
+"""Sidecars that only Upkin filled, left behind by a photo that was moved or deleted."""
+
+import contextlib
+import os
+
+from upkin.core.errors import SidecarError
+from upkin.library.library import Library
+from upkin.library.photo import IndexedPhoto
+from upkin.metadata.sidecar_names import find_sidecar
+from upkin.sync.rules import Memory, after_removal
+from upkin.sync.views import open_sidecar
+
+
+def clear_orphan(library: Library, photo: IndexedPhoto, *, moved: bool) -> None:
+    """Remove the sidecar at the photo's old place, if nothing would be lost with it.
+
+    One that holds a turn stays, unless the photo has `moved` and the journal can redo the turn.
+    """
+    place = find_sidecar(photo.path)
+    if place.read != place.write or os.path.lexists(photo.path) or not photo.analysis:
+        return
+    from upkin.metadata.sidecar import Fields
+
+    journal, content = library.journal, photo.analysis.content
+    with contextlib.suppress(SidecarError), library.index.transaction():
+        sidecar = open_sidecar(photo.path)
+        memory = Memory(journal.decisions(content), journal.turn(content, photo.path))
+        if struck := sidecar.written - sidecar.fields.tags:
+            journal.set_decisions(content, after_removal(memory, struck).decisions)
+        redone = str(memory.turn.after.value) if moved and memory.turn else None
+        if sidecar.only_ours and sidecar.fields.orientation in (None, redone):
+            sidecar.write(Fields())

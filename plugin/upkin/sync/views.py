@@ -1,0 +1,142 @@
+"""How a photo stands outside Upkin at this moment: in its sidecar, and in the hosts."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+from zlib import crc32
+
+from upkin.core.errors import SidecarError
+from upkin.core.manifest import load_manifest
+from upkin.core.orientation import Orientation
+from upkin.hosts.records import Catalogue, HostRecord
+from upkin.hosts.registry import catalogues
+from upkin.metadata.sidecar_names import find_sidecar, sidecar_names
+from upkin.photos.walk import Listing
+
+if TYPE_CHECKING:
+    from upkin.metadata.sidecar import Sidecar
+
+SIDECAR = "sidecar"
+_HISTORY_OWNER = "darktable"
+"""A sidecar with its history marks a photo as darktable's, even if we know no library of it."""
+
+
+@dataclass(frozen=True)
+class View:
+    stamp: str
+    """Differs whenever anything below may."""
+    owner: str | None = None
+    recorded: str | None = None
+    """The orientation in the owner's record or else in the sidecar, as written there."""
+    hosted: Orientation | None = None
+    """The orientation in the database of a host that reads sidecars."""
+    tags: dict[str, frozenset[str]] = field(default_factory=dict)
+    """Our tags by where they are: `sidecar`, or a host's name with its id for the photo."""
+    struck: frozenset[str] = frozenset()
+    """Tags that the sidecar says we wrote, and that are no longer in it."""
+    sidecar: "Sidecar | None" = None
+    error: SidecarError | None = None
+
+    @property
+    def orientation(self) -> Orientation | None:
+        return None if self.recorded is None else Orientation.from_exif(self.recorded)
+
+    @property
+    def own_tags(self) -> frozenset[str]:
+        """The tags in the record that we write to."""
+        place = self.owner or SIDECAR
+        found = (tags for where, tags in self.tags.items() if where.partition(":")[0] == place)
+        return next(found, frozenset())
+
+
+class Views:
+    def __init__(self, hosts: Sequence[Catalogue]) -> None:
+        self.hosts = hosts
+
+    @classmethod
+    def load(cls) -> Self:
+        return cls(catalogues())
+
+    def serves(self, folder: str, owner: str | None = None) -> bool:
+        """Whether an installed host shows what we emit for a photo in this folder."""
+        if owner:
+            return any(host.installed for host in self.hosts if host.name == owner)
+        return any(host.covers(folder) for host in self.hosts if not host.owns_photos)
+
+    def setup_stamp(self, folder: str) -> str:
+        return "".join(f"{host.installed:d}{host.covers(folder):d}" for host in self.hosts)
+
+    def stamps(self, listing: Listing) -> dict[str, str]:
+        """`View.stamp` by photo name, without opening a sidecar. Empty ones may be left out."""
+        records = [host.records(listing.folder) for host in self.hosts]
+        if not listing.sidecars and not any(records):
+            return {}
+        return {
+            name: _stamp(name, listing.sidecars.get, [each.get(name) for each in records])
+            for name in listing.photos
+        }
+
+    def view(self, photo: Path) -> View:
+        folder = str(photo.parent)
+        records = [host.records(folder, photo.name).get(photo.name) for host in self.hosts]
+        # Stamp first and read after, so that a change in between shows as a change next time.
+        stamp = _stamp(photo.name, lambda name: _stat(os.path.join(folder, name)), records)
+        tags = {}
+        hosted = owner = None
+        for host, record in zip(self.hosts, records, strict=True):
+            if host.owns_photos and record:
+                where = f"{host.name}:{record.key}"
+                return View(stamp, host.name, _text(record.orientation), tags={where: record.tags})
+            if host.owns_photos and host.covers(folder):
+                owner = host.name
+            elif record:
+                tags[f"{host.name}:{record.key}"] = record.tags
+                hosted = hosted or record.orientation
+        try:
+            sidecar = open_sidecar(photo)
+        except SidecarError as error:
+            return View(stamp, owner, error=None if owner else error)
+        if owner or sidecar.darktable:
+            return View(stamp, owner or _HISTORY_OWNER, _text(sidecar.flip))
+        return replace(
+            View(stamp, None, sidecar.fields.orientation, hosted, sidecar=sidecar),
+            tags=tags | {SIDECAR: sidecar.fields.tags},
+            struck=sidecar.written - sidecar.fields.tags,
+        )
+
+    def recorded_orientation(self, photo: Path) -> Orientation | None:
+        """How to show a photo that has not been read yet; None for the way that it declares."""
+        view = self.view(photo)
+        return view.orientation or view.hosted
+
+
+def open_sidecar(photo: Path) -> "Sidecar":
+    from upkin.metadata.sidecar import Sidecar  # a rescan that finds nothing new needs no exiv2
+
+    return Sidecar.open(photo, find_sidecar(photo), load_manifest().tags.root)
+
+
+def _stamp(
+    name: str, stat: Callable[[str], os.stat_result | None], records: Sequence[HostRecord | None]
+) -> str:
+    sidecar = next(filter(None, map(stat, sidecar_names(name))), None)
+    if not sidecar and not any(records):
+        return ""
+    facts = (
+        sidecar and (sidecar.st_size, sidecar.st_mtime_ns, sidecar.st_ctime_ns),
+        [record and (record.key, record.orientation, sorted(record.tags)) for record in records],
+    )
+    return f"{crc32(ascii(facts).encode()):08x}"
+
+
+def _stat(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except OSError:
+        return None
+
+
+def _text(orientation: Orientation | None) -> str | None:
+    return str(orientation.value) if orientation else None

@@ -1,0 +1,24 @@
+import os
+
+import pytest
+
+from upkin.core.atomic import write_atomically
+
+
+def test_permissions_and_links_are_kept(tmp_path):
+    (real := tmp_path / "real").write_bytes(b"old")
+    real.chmod(0o640)
+    (link := tmp_path / "link").symlink_to(real)
+    write_atomically(link, b"new")
+    assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777) == (
+        True,
+        b"new",
+        0o640,
+    )
+
+
+def test_a_write_that_is_called_off_leaves_nothing(tmp_path):
+    (target := tmp_path / ("x" * 255)).write_bytes(b"old")
+    with pytest.raises(ZeroDivisionError):
+        write_atomically(target, b"new", before_replace=lambda: 1 / 0)
+    assert (os.listdir(tmp_path), target.read_bytes()) == ([target.name], b"old")
