@@ -1,21 +1,29 @@
-"""An SQLite file that only its owner can read, with a format version and explicit transactions."""
+"""An SQLite file that only its owner can read, with a format version and explicit transactions.
 
+`schema/NAME-N.sql` takes `NAME.db` from format N-1 to N. A new file goes through every step, so it
+cannot differ from a migrated one.
+"""
+
+import logging
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from upkin.core.errors import UpkinError
 
+log = logging.getLogger(__name__)
+
+_STEPS = Path(__file__).with_name("schema")
 _PATIENCE = 600
 """Seconds to wait for another command's transaction."""
 
 
 class Database:
-    def __init__(self, path: Path, version: int, schema: str, *, durable: bool) -> None:
-        """Open or create the file. Without `durable`, a power cut may undo the last commits."""
+    def __init__(self, path: Path, version: int, *, durable: bool) -> None:
+        """Open, create or migrate the file. Without `durable`, a power cut may undo commits."""
         self.path = path
         if not path.exists():
             os.close(os.open(path, os.O_CREAT, 0o600))
@@ -30,8 +38,8 @@ class Database:
                     f"{version}) and has been left untouched. Upgrade Upkin."
                 )
             self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            if found == 0:
-                self._create(version, schema)
+            if found < version:
+                self._migrate(version)
         except BaseException:
             self.close()
             raise
@@ -61,18 +69,40 @@ class Database:
             self.execute("BEGIN IMMEDIATE")
             yield
 
+    def back_up(self, target: Path) -> None:
+        """Copy what is committed. `target` keeps its old contents until the new ones are whole."""
+        partial = target.with_name(f"{target.name}.partial")
+        partial.unlink(missing_ok=True)
+        partial.touch(0o600)
+        try:
+            with closing(sqlite3.connect(partial)) as copy:
+                copy.execute("PRAGMA journal_mode = OFF")
+                self._connection.backup(copy)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
     def close(self) -> None:
         self._connection.close()
 
-    def _create(self, version: int, schema: str) -> None:
+    def _migrate(self, version: int) -> None:
+        """Each step is one transaction, so a kill leaves one format or the next."""
         from filelock import FileLock
 
         # SQLite does not wait its turn when it changes the journal mode.
         with FileLock(self.path.with_name("create.lock"), mode=0o600):
-            if self.value("PRAGMA user_version") == 0:
-                self.execute("PRAGMA journal_mode = WAL")
+            found = self.value("PRAGMA user_version")
+            if 0 < found < version:
+                backup = self.path.with_name(f"{self.path.name}.format-{found}")
+                log.info(
+                    "Upgrading %s to format %d, with a backup in %s", self.path, version, backup
+                )
+                self.back_up(backup)
+            self.execute("PRAGMA journal_mode = WAL")
+            for step in range(found + 1, version + 1):
+                script = (_STEPS / f"{self.path.stem}-{step}.sql").read_text("utf-8")
                 self._connection.executescript(
-                    f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {version}; COMMIT"
+                    f"BEGIN IMMEDIATE;\n{script}\n;PRAGMA user_version = {step}; COMMIT"
                 )
 
 

@@ -7,23 +7,16 @@ from pathlib import Path
 from upkin.library import links, photos
 from upkin.library.database import Database
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "index.db"
 DERIVED = "index.derived"
 """The folder beside the index for files that are made from it and are discarded with it."""
-
-_SCHEMA = f"""
-CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-INSERT INTO facts VALUES ('identity', lower(hex(randomblob(8))));
-{photos.SCHEMA};
-{links.SCHEMA}
-"""
 
 
 class Index:
     def __init__(self, folder: Path) -> None:
         self.derived = folder / DERIVED
-        self.database = Database(folder / FILE_NAME, FORMAT, _SCHEMA, durable=False)
+        self.database = Database(folder / FILE_NAME, FORMAT, durable=False)
         self.photos = photos.Photos(self.database)
         self.links = links.Links(self.database)
 

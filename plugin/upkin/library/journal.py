@@ -9,22 +9,8 @@ from upkin.core.orientation import Orientation
 from upkin.library.database import Database
 from upkin.photos.paths import exists_as_spelled
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "journal.db"
-
-_SCHEMA = """
-CREATE TABLE decisions (
-    content BLOB PRIMARY KEY, decided TEXT, waived INTEGER, removed TEXT NOT NULL
-);
-CREATE TABLE turns (
-    content BLOB NOT NULL, path BLOB NOT NULL, state TEXT NOT NULL, owner TEXT,
-    field_before TEXT, before INTEGER NOT NULL, start INTEGER NOT NULL, after INTEGER NOT NULL,
-    PRIMARY KEY (content, path)
-);
-CREATE TABLE apart (content BLOB NOT NULL, other BLOB NOT NULL, PRIMARY KEY (content, other));
-CREATE INDEX apart_by_other ON apart (other);
-CREATE TABLE written_folders (folder BLOB PRIMARY KEY)
-"""
 
 
 @dataclass(frozen=True)
@@ -58,7 +44,7 @@ class Turn:
 
 class Journal:
     def __init__(self, folder: Path) -> None:
-        self.database = Database(folder / FILE_NAME, FORMAT, _SCHEMA, durable=True)
+        self.database = Database(folder / FILE_NAME, FORMAT, durable=True)
 
     def decisions(self, content: bytes) -> Decisions:
         sql = "SELECT decided, waived, removed FROM decisions WHERE content = ?"

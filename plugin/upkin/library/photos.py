@@ -13,38 +13,6 @@ from upkin.core.orientation import Orientation
 from upkin.library.database import Database
 from upkin.library.photo import Analysis, Change, Emission, IndexedPhoto, Standing
 
-SCHEMA = """
-CREATE TABLE photos (
-    id INTEGER PRIMARY KEY,
-    folder BLOB NOT NULL, name BLOB NOT NULL, size INTEGER NOT NULL, mtime INTEGER NOT NULL,
-    present INTEGER NOT NULL DEFAULT 1, model TEXT NOT NULL, error TEXT,
-    usable INTEGER GENERATED ALWAYS AS (present AND error IS NULL),
-    content BLOB, format TEXT, width INTEGER, height INTEGER, embedded INTEGER,
-    upright INTEGER, probability REAL, sure INTEGER, sideways REAL, miniature BLOB,
-    status TEXT NOT NULL DEFAULT 'unsure', turn INTEGER NOT NULL DEFAULT 0,
-    confidence REAL NOT NULL DEFAULT 0, decided TEXT, pending TEXT, change TEXT,
-    shown INTEGER, owner TEXT, seen TEXT, xmp INTEGER NOT NULL DEFAULT 0,
-    stamp TEXT,
-    linking INTEGER NOT NULL DEFAULT 0,
-    UNIQUE (folder, name)
-);
-CREATE INDEX photos_by_size ON photos (size);
-CREATE INDEX photos_by_content ON photos (content);
-CREATE INDEX photos_unusable ON photos (id) WHERE NOT usable;
-CREATE INDEX photos_to_turn ON photos (status, id) WHERE usable AND turn > 0 AND decided IS NULL;
-CREATE INDEX photos_decided ON photos (decided, id) WHERE usable AND decided IS NOT NULL;
-CREATE INDEX photos_to_link ON photos (id) WHERE linking > 0;
-CREATE INDEX photos_to_emit ON photos (id) WHERE stamp IS NULL;
-CREATE INDEX photos_pending ON photos (pending) WHERE pending IS NOT NULL;
-CREATE TABLE descriptors (
-    serial INTEGER PRIMARY KEY AUTOINCREMENT,
-    photo INTEGER NOT NULL UNIQUE, model TEXT NOT NULL, data BLOB NOT NULL
-)
-"""
-"""`stamp` sums up the sidecars, host records and settings that the standing was worked out from.
-`linking` marks a photo that is new, changed, moved, gone or back, and has yet to be compared.
-A descriptor is never updated, only replaced by one with a higher `serial`."""
-
 _ANALYSIS = (
     "content, format, width, height, embedded, upright, probability, sure, sideways, miniature"
 )

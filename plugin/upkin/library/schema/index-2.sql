@@ -1,0 +1,1 @@
+-- The index, from format 1 to 2.

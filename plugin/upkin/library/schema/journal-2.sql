@@ -1,0 +1,1 @@
+-- The journal, from format 1 to 2.
