@@ -96,7 +96,7 @@ def test_deleted_photos_give_way_to_the_next_best(album, rescan):
     assert [match.path.exists() for match in found.matches] == [True, True]
 
 
-def test_case_14_a_photo_in_several_forms_counts_once(album):
+def test_a_photo_in_several_forms_counts_once(album):
     os.link(album.folder / "2.jpg", album.folder / "2 linked.jpg")
     album.add("3.DNG", 3, quality=80)  # Files are read by content, not by name.
     assert {record.status for record in album.scan().values()} == {"upright"}

@@ -20,7 +20,7 @@ from upkin.core.orientation import Orientation
 from upkin.library import vectors
 from upkin.library.index import FILE_NAME, Index
 from upkin.library.photo import Analysis
-from upkin.linking.candidates import candidate_pairs
+from upkin.linking.pairs import candidate_pairs
 from upkin.linking.search import refresh_search, searchable, unpack_named
 
 ANALYSIS = Analysis(

@@ -12,7 +12,7 @@ from upkin.indexing.analyse import AnalysisJob, analyse, model_name
 from upkin.library.index import discard_index
 from upkin.library.library import open_library
 from upkin.linking.groups import list_groups, rejoin, separate
-from upkin.linking.kin import kin_of, relate
+from upkin.linking.related import related_to_file, related_to_indexed
 from upkin.sync.rules import Ask
 
 THREE = {"a.jpg", "small.jpg", "crop.jpg"}
@@ -106,7 +106,7 @@ def test_leaving_a_scene_keeps_a_photo_with_its_copies(linked):
     assert (linked.groups(), linked.groups("scene")) == ({1: THREE}, {})
 
 
-def test_kin_of_an_indexed_photo_and_of_a_stranger(linked, tmp_path):
+def test_what_is_related_to_an_indexed_photo_and_to_a_stranger(linked, tmp_path):
     linked.save("next.jpg", with_visitor(picture(1), 100))
     linked.save("other.jpg", picture(2))
     linked.scan()
@@ -115,14 +115,14 @@ def test_kin_of_an_indexed_photo_and_of_a_stranger(linked, tmp_path):
     )
     query = linked.save("query.jpg", picture(1)[:, ::-1], exif=camera_data())
     with open_library() as library, Workers() as workers:
-        assert kin_of(library.index, a) == {
+        assert related_to_indexed(library.index, a) == {
             small: ("copy", ("smaller", "stripped")),
             crop: ("copy", ("cropped",)),
             shot: ("scene", ()),
         }
         analysed = *analyse(AnalysisJob(query, "classic")), model_name("classic")
-        assert relate(library.index, query, *analysed, [a, shot, other], workers) == {
+        assert related_to_file(library.index, query, *analysed, [a, shot, other], workers) == {
             a: ("copy", ("mirrored",)),
             shot: ("scene", ()),
         }
-        assert relate(library.index, query, *analysed, [], workers) == {}
+        assert related_to_file(library.index, query, *analysed, [], workers) == {}

@@ -31,7 +31,7 @@ def opened(monkeypatch):
     return names
 
 
-def test_case_1_turned_and_mirrored_copies_are_one_group(linked):
+def test_turned_and_mirrored_copies_are_one_group(linked):
     linked.save("a.png", picture(1))
     linked.save("turned.jpg", np.rot90(picture(1)))
     linked.save("mirrored.jpg", picture(1)[:, ::-1])
@@ -45,14 +45,14 @@ def test_case_1_turned_and_mirrored_copies_are_one_group(linked):
     assert linked.groups("scene") == {}
 
 
-def test_case_2_a_turn_in_exif_and_the_same_turn_baked_in_are_copies(linked, album):
+def test_a_turn_in_exif_and_the_same_turn_baked_in_are_copies(linked, album):
     album.add("exif.jpg", 1, exif=6)
     album.add("baked.jpg", 1)
     assert {record.status for record in album.scan().values()} == {"upright"}
     assert set(linked.described(1).values()) == {(), ("resaved",)}
 
 
-def test_case_14_a_raw_beside_its_jpeg_is_one_photo(linked, opened):
+def test_a_raw_beside_its_jpeg_is_one_photo(linked, opened):
     linked.path("a.dng").write_bytes(dng(picture(1), preview=picture(1)))
     linked.save("A.JPG", picture(1))
     assert linked.scan() == {} == linked.groups("scene")
@@ -77,7 +77,7 @@ def test_a_backup_of_a_raw_and_its_jpeg_is_no_scene(linked):
     assert linked.groups("scene") == {}
 
 
-def test_case_15_burst_frames_are_a_scene_and_a_reencoding_a_copy(linked):
+def test_burst_frames_are_a_scene_and_a_reencoding_a_copy(linked):
     linked.save("1.jpg", with_visitor(picture(1), 60))
     linked.save("2.jpg", with_visitor(picture(1), 68))
     linked.save("2 again.jpg", with_visitor(picture(1), 68), quality=40)
@@ -85,7 +85,7 @@ def test_case_15_burst_frames_are_a_scene_and_a_reencoding_a_copy(linked):
     assert list(linked.groups("scene").values()) == [{"1.jpg", "2.jpg", "2 again.jpg"}]
 
 
-def test_case_16_blank_and_half_dark_frames_form_no_group(linked):
+def test_blank_and_half_dark_frames_form_no_group(linked):
     for seed, tone in enumerate((0, 0, 8, 8, 128, 255, 255)):
         linked.save(f"blank {seed}.jpg", blank(tone, seed, noise=0))
         linked.save(f"noisy {seed}.jpg", blank(tone, seed, noise=4))
@@ -231,7 +231,7 @@ def test_a_copy_that_arrives_while_its_original_is_away_is_found_later(
 
 @pytest.mark.parametrize("step", ["add", "note_compared", "new_group", "set_members"])
 def test_ids_are_the_same_after_a_scan_that_was_stopped(linked, monkeypatch, step):
-    monkeypatch.setattr("upkin.linking.pairing._CHUNK", 2)
+    monkeypatch.setattr("upkin.linking.pairs._CHUNK", 2)
     monkeypatch.setattr("upkin.linking.regroup._CHUNK", 1)
     for seed in (1, 2, 3):
         linked.save(f"a{seed}.jpg", picture(seed))

@@ -9,11 +9,10 @@ from skimage import data
 from tests.similarity.scenes import exposed, framed, page, seen_from, watermarked, with_visitor
 from tools.evaluate.copy_makers import COPIES, recompressed
 from upkin.core.orientation import Orientation
-from upkin.similarity.alignment import align_frames, align_landmarks
+from upkin.similarity.alignment import Picture, align_frames, align_landmarks
 from upkin.similarity.confirmation import confirm, differences
 from upkin.similarity.landmarks import find_landmarks
 from upkin.similarity.link import Difference
-from upkin.similarity.picture import Picture
 
 AS_IT_IS = Orientation.NORMAL, Orientation.NORMAL
 

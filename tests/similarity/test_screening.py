@@ -10,7 +10,7 @@ DARK = blank(5, 0, noise=3)
 
 
 @pytest.mark.parametrize(
-    ("pair", "cosine", "same_folder", "suspect", "scene"),
+    ("pair", "cosine", "same_folder", "may_be_copies", "scene"),
     [
         ((picture(1), picture(1)[30:, 50:]), 0.5, False, True, True),
         ((picture(1), picture(1)[30:, 50:]), np.nan, False, True, True),
@@ -21,7 +21,7 @@ DARK = blank(5, 0, noise=3)
     ],
     ids=["overlap", "no embedding", "alike", "another angle", "a look-alike elsewhere", "blank"],
 )
-def test_what_descriptors_alone_decide(pair, cosine, same_folder, suspect, scene):
+def test_what_descriptors_alone_decide(pair, cosine, same_folder, may_be_copies, scene):
     first, second = (read_landmarks([find_landmarks(pixels)]) for pixels in pair)
     found = screen(first, second, np.array([cosine]), np.array([False]), np.array([same_folder]))
-    assert (found.suspect[0], found.scene[0] > 0) == (suspect, scene)
+    assert (found.may_be_copies[0], found.scene[0] > 0) == (may_be_copies, scene)

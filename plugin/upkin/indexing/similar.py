@@ -3,33 +3,29 @@
 For a photo that is indexed and unchanged this takes numpy and the search files, and nothing else.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from upkin.core.errors import UnreachableError, UpkinError
 from upkin.core.settings import Settings
+from upkin.core.workers import Workers
 from upkin.library.index import Index
 from upkin.library.photo import Analysis, IndexedPhoto
-from upkin.linking.kin import Kin, kin_of, relate
+from upkin.linking.files import are_raw_and_developed, shot_name
+from upkin.linking.related import Related, related_to_file, related_to_indexed
 from upkin.linking.search import searchable, unpack_named
-from upkin.photos.names import is_raw
 from upkin.photos.paths import Files, canonical
 from upkin.similarity.link import COPY
 from upkin.similarity.ranking import Ranking, has_peers, rank, rank_by_rihog
 
-if TYPE_CHECKING:
-    from upkin.core.workers import Workers
-
 By = Literal["auto", "rihog"]
 
 _CONFIRMED = 24
-"""For a query that is not indexed, at least this many matches are checked for being its kin."""
+"""For a query that is not indexed, this many matches or more are compared with it."""
 
 
 class Match(NamedTuple):
@@ -89,19 +85,24 @@ class SimilarSearch:
                 return rank_by_rihog(query, library, among, count)
             return rank(query, library, among, count, copies)
 
-        asked = 2 * count + 2  # Some may be gone, or be other forms of one photo.
+        asked = 2 * count + 2  # Some may be gone, or be one photo under two names.
         if record and not record.error and _is_unchanged(record, stat):
-            query, kin = library[record.id : record.id + 1], kin_of(self._index, record.id)
+            query, related = (
+                library[record.id : record.id + 1],
+                related_to_indexed(self._index, record.id),
+            )
         else:
             analysis, descriptor, model = self._analyse(path, bool(library.model[among].any()))
             query = unpack_named([descriptor], [model])
             best = ranked(max(asked, _CONFIRMED)).rows.tolist()
-            kin = relate(self._index, path, analysis, descriptor, model, best, self._workers)
-        copies = [other for other, (kind, _) in kin.items() if kind == COPY]
+            related = related_to_file(
+                self._index, path, analysis, descriptor, model, best, self._workers
+            )
+        copies = [other for other, (kind, _) in related.items() if kind == COPY]
         while True:
             ranking = ranked(asked, copies)
             scores = dict(zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True))
-            matches = self._still_there(scores, kin, count, _Forms(path, stat))
+            matches = self._still_there(scores, related, count, _Distinct(path, stat))
             if len(matches) == count or len(scores) < asked:
                 fell_back = by == "auto" and bool(matches) and not has_peers(query, library, among)
                 return Matches(matches, fell_back)
@@ -124,12 +125,10 @@ class SimilarSearch:
 
     @cached_property
     def _workers(self) -> Workers:
-        from upkin.core.workers import Workers
-
         return self._resources.enter_context(Workers(1))
 
     def _still_there(
-        self, scores: Mapping[int, float], kin: Kin, count: int, forms: _Forms
+        self, scores: Mapping[int, float], related: Related, count: int, met: "_Distinct"
     ) -> list[Match]:
         matches: list[Match] = []
         for photo, score in scores.items():
@@ -140,28 +139,26 @@ class SimilarSearch:
                 stat = record.path.stat()
             except OSError:
                 continue
-            if forms.add(record.path, stat):
+            if met.add(record.path, stat):
                 # A file that was edited since the scan may be a copy no longer.
-                known = photo in kin and _is_unchanged(record, stat)
-                kind, differences = kin[photo] if known else ("alike", ())
+                known = photo in related and _is_unchanged(record, stat)
+                kind, differences = related[photo] if known else ("alike", ())
                 matches.append(Match(photo, record.path, round(score, 4), kind, differences))
         return matches
 
 
-class _Forms:
+class _Distinct:
     """The photos met so far, counting links to a file, and a RAW with its JPEG, as one."""
 
     def __init__(self, path: Path, stat: os.stat_result) -> None:
         self._files = Files()
-        self._names: set[tuple[Path, str, bool]] = set()
+        self._shots: dict[object, Path] = {}
         self.add(path, stat)
 
     def add(self, path: Path, stat: os.stat_result) -> bool:
         """Whether the photo is new."""
-        stem, raw = path.stem.lower(), is_raw(path.name)
-        met = not self._files.add(path, stat) or (path.parent, stem, not raw) in self._names
-        self._names.add((path.parent, stem, raw))
-        return not met
+        namesake = self._shots.setdefault(shot_name(path), path)
+        return self._files.add(path, stat) and not are_raw_and_developed(path, namesake)
 
 
 def _is_unchanged(record: IndexedPhoto, stat: os.stat_result) -> bool:

@@ -8,30 +8,6 @@ from typing import NamedTuple
 from upkin.library.database import Database
 from upkin.library.photos import join_path
 
-SCHEMA = """
-CREATE TABLE links (
-    first BLOB NOT NULL, second BLOB NOT NULL, kind TEXT NOT NULL, strength REAL NOT NULL,
-    theirs INTEGER NOT NULL, ours INTEGER NOT NULL,
-    PRIMARY KEY (first, second)
-) WITHOUT ROWID;
-CREATE INDEX links_by_second ON links (second);
-CREATE TABLE groups (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, size INTEGER NOT NULL DEFAULT 0
-);
-CREATE INDEX groups_in_use ON groups (kind, id) WHERE size > 0;
-CREATE TABLE members (
-    photo INTEGER NOT NULL, kind TEXT NOT NULL, group_id INTEGER NOT NULL, place INTEGER,
-    PRIMARY KEY (photo, kind)
-) WITHOUT ROWID;
-CREATE INDEX members_by_group ON members (group_id, photo);
-CREATE TABLE to_regroup (photo INTEGER PRIMARY KEY);
-CREATE TABLE postponed (photo INTEGER PRIMARY KEY)
-"""
-"""Links join content keys, the lower first, so they outlast moves and absences. A link from a key
-to itself says that files with those bytes are copies, which blank frames are not.
-A member without a `place` has left its group, and remembers the id for its return.
-`postponed` holds photos whose files were out of reach when another was to be compared with them."""
-
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 
 StoredLink = tuple[str, float, int, int]

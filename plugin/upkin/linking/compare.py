@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from upkin.core.errors import UnreachableError
-from upkin.linking.suspect import Suspect
+from upkin.linking.files import AnalysedFile, is_as_analysed
 from upkin.metadata.exposure import Exposure, read_exposure
 from upkin.photos.decode import read_photo
-from upkin.similarity.alignment import Warp, align_frames, align_landmarks, scaling
+from upkin.similarity.alignment import Picture, Warp, align_frames, align_landmarks, scaling
 from upkin.similarity.confirmation import Proof, confirm, differences
 from upkin.similarity.framing import may_enclose
 from upkin.similarity.link import COPY, Difference, Link
-from upkin.similarity.picture import Picture
 
 FIRST_LOOK = 256
 CLOSE_LOOK = 640
@@ -19,7 +18,7 @@ CLOSE_LOOK = 640
 _LONGEST_CLOSE_LOOK = 2500
 
 
-def compare_files(first: Suspect, second: Suspect, twins: bool) -> Link | None:
+def compare_files(first: AnalysedFile, second: AnalysedFile, twins: bool) -> Link | None:
     """The link between two copies, or None. The cheapest way to say no comes first."""
     rough = align_landmarks(first.landmarks, first.frame, second.landmarks, second.frame)
     if not twins and (rough is None or not may_enclose(first.frame, second.frame, rough)):
@@ -38,7 +37,7 @@ def compare_files(first: Suspect, second: Suspect, twins: bool) -> Link | None:
     )
 
 
-def _prove(first: Suspect, second: Suspect) -> Proof | None:
+def _prove(first: AnalysedFile, second: AnalysedFile) -> Proof | None:
     a, b = _picture(first, FIRST_LOOK), _picture(second, FIRST_LOOK)
 
     def guesses() -> Iterator[Warp | None]:
@@ -60,21 +59,21 @@ def _stripped(before: Exposure | None, after: Exposure | None) -> Difference:
 
 
 @lru_cache(maxsize=64)
-def _exposure(suspect: Suspect) -> Exposure | None:
-    _check(suspect)
+def _exposure(file: AnalysedFile) -> Exposure | None:
+    _check(file)
     try:
-        return read_exposure(suspect.path)
+        return read_exposure(file.path)
     except OSError as error:
         raise UnreachableError(f"cannot read the file: {error.strerror}") from error
 
 
 @lru_cache(maxsize=16)
-def _picture(suspect: Suspect, short_side: int) -> Picture:
-    photo = read_photo(suspect.path, short_side)
-    _check(suspect)
-    return Picture(suspect.analysis.upright.apply(photo.pixels), photo.width * photo.height)
+def _picture(file: AnalysedFile, short_side: int) -> Picture:
+    photo = read_photo(file.path, short_side)
+    _check(file)
+    return Picture(file.analysis.upright.apply(photo.pixels), photo.width * photo.height)
 
 
-def _check(suspect: Suspect) -> None:
-    if not suspect.is_as_analysed():
+def _check(file: AnalysedFile) -> None:
+    if not is_as_analysed(file):
         raise UnreachableError("the file has changed since it was analysed")

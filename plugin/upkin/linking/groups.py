@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from upkin.library.index import Index
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
-from upkin.linking.forms import are_raw_and_developed, content_of
+from upkin.linking.files import are_raw_and_developed, content_of
+from upkin.linking.regroup import regroup_around
 from upkin.similarity.link import COPY, SCENE, Difference, Link
 
 KINDS = (COPY, SCENE)
@@ -80,8 +81,6 @@ def separate(library: Library, group: int, photos: Collection[int] | None = None
     The journal remembers it until `upkin reset`. Photos whose tags must change are touched.
     Returns what `rejoin` needs to take it back.
     """
-    from upkin.linking.regroup import regroup_around
-
     index = library.index
     members = [index.photos.get(photo) for photo in index.links.ranked_members(group)]
     if not (found := index.links.kind_and_size(group)):
@@ -109,8 +108,6 @@ def separate(library: Library, group: int, photos: Collection[int] | None = None
 
 def rejoin(library: Library, partings: Collection[Parting]) -> None:
     """Take back one `separate`, and nothing that the user said before it."""
-    from upkin.linking.regroup import regroup_around
-
     index, journal = library.index, library.journal
     parted: dict[bytes, set[bytes]] = {}
     for content, other in partings:

@@ -7,7 +7,8 @@ anywhere. No group is formed until all pairs are compared, so ids do not depend 
 from upkin.core.progress import Progress
 from upkin.core.workers import Workers
 from upkin.library.library import Library
-from upkin.linking.suspect import is_as_indexed
+from upkin.linking.files import is_as_analysed
+from upkin.linking.regroup import regroup
 
 _SEARCHED_TOGETHER = 1_000_000
 """Each search sorts the whole library into cells first, and holds about ten pairs a photo."""
@@ -17,16 +18,15 @@ def link_photos(library: Library, workers: Workers, progress: Progress) -> None:
     """Link the photos that are new, changed, moved or back, and bring the groups up to date."""
     index = library.index
     for photo in map(index.photos.get, index.links.postponed()):
-        if not photo.usable or is_as_indexed(photo.path, photo.size, photo.mtime):
+        if not photo.usable or is_as_analysed(photo):
             index.links.resume(photo.id)
+    if not (index.links.to_compare(0, 1) or index.links.to_regroup(1)):
+        return
+    from upkin.linking import pairs  # A rescan that finds nothing must not wait for numpy.
+
     last = 0
     while photos := index.links.to_compare(last, _SEARCHED_TOGETHER):
-        from upkin.linking.pairing import compare_with_nearest  # numpy, only when there is work
-
         progress.stage("Comparing photos", len(photos))
-        compare_with_nearest(index, photos, workers, progress)
+        pairs.compare_with_nearest(index, photos, workers, progress)
         last = photos[-1]
-    if index.links.to_regroup(1):
-        from upkin.linking.regroup import regroup
-
-        regroup(library, workers)
+    regroup(library, lambda missing: pairs.compare_distant_copies(index, missing, workers))

@@ -1,49 +1,46 @@
 """Working out anew the groups around photos that have changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from upkin.core.workers import Workers
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
-from upkin.linking.forms import are_several, one_name_each
-from upkin.linking.questions import Finding, ask
+from upkin.linking.files import are_several, one_name_each
 from upkin.photos.names import is_raw
 from upkin.similarity.grouping import copy_groups, inherit_ids, missing_comparisons, scene_groups
 from upkin.similarity.link import COPY, SCENE, Difference, Link
 
 _CHUNK = 500
-_COPY_OF_A_COPY = Link(SCENE, 0.8)
 
 
-def regroup(library: Library, workers: Workers) -> None:
-    """Regroup around every photo on the list, in the order of their ids."""
+def regroup(library: Library, compare: Callable[[Iterable[tuple[int, int]]], None]) -> None:
+    """Regroup around every photo on the list. `compare` links the pairs that are yet unknown."""
     index = library.index
     asked: set[tuple[bytes, bytes]] = set()
     while index.links.to_regroup(1):
         with index.transaction():
-            families = list(_families(library, index.links.to_regroup(_CHUNK)))
+            clusters = list(_clusters(library, index.links.to_regroup(_CHUNK)))
             missing = {
-                pair: family.finding(*pair)
-                for family in families
-                for pair in missing_comparisons(family.ranked, family.links, asked)
+                pair: (cluster.files[pair[0]][0].id, cluster.files[pair[1]][0].id)
+                for cluster in clusters
+                for pair in missing_comparisons(cluster.ranked, cluster.links, asked)
             }
             if not missing:
-                for family in families:
-                    _store(library, family)
+                for cluster in clusters:
+                    _store(library, cluster)
         # Files are opened outside the transaction, so that other commands need not wait.
         asked = asked | missing.keys() if missing else set()
-        ask(index, missing.values(), workers)
+        compare(missing.values())
 
 
 def regroup_around(library: Library, photos: Sequence[int]) -> None:
     """Regroup at once, by the links that are known."""
     with library.index.transaction():
-        for family in list(_families(library, photos)):
-            _store(library, family)
+        for cluster in list(_clusters(library, photos)):
+            _store(library, cluster)
 
 
-class _Family:
+class _Cluster:
     """All photos that one is tied to, however loosely: by bytes, links or a former group."""
 
     def __init__(self, library: Library, start: int) -> None:
@@ -73,11 +70,6 @@ class _Family:
     @cached_property
     def ranked(self) -> list[bytes]:
         return sorted(self.files, key=self._rank)
-
-    def finding(self, first: bytes, second: bytes) -> Finding:
-        return Finding(
-            self.files[first][0].id, self.files[second][0].id, True, True, _COPY_OF_A_COPY
-        )
 
     def grouped(self) -> dict[str, list[list[int]]]:
         """The groups of each kind, as photos with the best first."""
@@ -148,22 +140,22 @@ class _Family:
         )
 
 
-def _families(library: Library, photos: Sequence[int]) -> Iterator[_Family]:
+def _clusters(library: Library, photos: Sequence[int]) -> Iterator[_Cluster]:
     met: set[int] = set()
     for photo in photos:
         if photo not in met:
-            family = _Family(library, photo)
-            met.update(family.photos)
-            yield family
+            cluster = _Cluster(library, photo)
+            met.update(cluster.photos)
+            yield cluster
 
 
-def _store(library: Library, family: _Family) -> None:
+def _store(library: Library, cluster: _Cluster) -> None:
     links = library.index.links
-    changed = links.take_to_regroup(list(family.photos))
-    before = {group: links.ranked_members(group) for group in family.groups}
-    for kind, groups in family.grouped().items():
-        former = [[family.last[p, kind] for p in g if (p, kind) in family.last] for g in groups]
-        after: dict[int, list[int]] = {old: [] for old, k in family.groups.items() if k == kind}
+    changed = links.take_to_regroup(list(cluster.photos))
+    before = {group: links.ranked_members(group) for group in cluster.groups}
+    for kind, groups in cluster.grouped().items():
+        former = [[cluster.last[p, kind] for p in g if (p, kind) in cluster.last] for g in groups]
+        after: dict[int, list[int]] = {old: [] for old, k in cluster.groups.items() if k == kind}
         for group, photos in zip(inherit_ids(former), groups, strict=True):
             after[group or links.new_group(kind)] = photos
         for group, photos in after.items():

@@ -5,6 +5,7 @@ second. Cropping, tilting, scaling and rescanning are affine; moving a camera is
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import cv2
@@ -13,7 +14,6 @@ from numpy.typing import NDArray
 
 from upkin.core.orientation import Orientation
 from upkin.similarity.landmarks import fit_landmarks, thumbnail_size
-from upkin.similarity.picture import Picture
 
 Warp = NDArray[np.floating[Any]]
 Size = tuple[int, int]
@@ -23,6 +23,29 @@ _MIN_OUTLINE_CORRELATION = 0.8
 _MIN_CORNERS = 6
 _MAX_SCALE = 4.0
 _RIM = np.ones((9, 9), np.uint8)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A photo as it is compared with another: upright, and reduced."""
+
+    pixels: NDArray[np.uint8]
+    """(h, w, 3), RGB."""
+    area: int
+    """How many pixels the photo has at full size."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    @property
+    def reduction(self) -> float:
+        """How many pixels of the photo lie along one of these."""
+        return float(np.sqrt(self.area / (self.size[0] * self.size[1])))
+
+    @cached_property
+    def grey(self) -> NDArray[Any]:
+        return cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
 
 
 @dataclass(frozen=True)

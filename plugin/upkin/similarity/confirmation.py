@@ -10,11 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from upkin.core.orientation import Orientation
-from upkin.similarity.alignment import Warp, overlay, refine, scale_of, turning
+from upkin.similarity.alignment import Picture, Warp, overlay, refine, scale_of, turning
 from upkin.similarity.comparison import Residual, compare
 from upkin.similarity.framing import Beyond, beyond, has_slid, shares_centre
 from upkin.similarity.link import Difference
-from upkin.similarity.picture import Picture
 
 MAX_BEND = 0.08
 """In pixels of a picture whose short side is 256."""

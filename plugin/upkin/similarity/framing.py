@@ -12,8 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from upkin.similarity.alignment import Size, Warp, carry, scale_of
-from upkin.similarity.picture import Picture
+from upkin.similarity.alignment import Picture, Size, Warp, carry, scale_of
 
 _SLACK = 0.9
 """In pixels of the coarser picture: how far rounding and alignment may misplace an edge."""

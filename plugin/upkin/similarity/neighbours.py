@@ -14,6 +14,8 @@ from upkin.similarity.ranking import SHORTLIST, shortlist
 _BLOCK = 128
 _FEW_QUERIES = 8
 _EQUALS_KEPT = 3
+_UNFRAMED = 16
+_CORNERS = [0, 7, 56, 63]  # Of the layout's 8 × 8 cells.
 _EMBEDDING_PROBES = 5
 _RIHOG_PROBES = 2  # Ri-HOG tells a copy only when it is very close, and so in a very near cell.
 
@@ -55,6 +57,33 @@ def nearest_pairs(
     ordered = np.sort(np.concatenate(keys))
     first, second = np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], len(descriptors))
     return measure(descriptors, first, second)
+
+
+def with_unframed(pairs: Pairs, descriptors: Descriptors, queries: Rows, among: Mask) -> Pairs:
+    """`pairs`, and each query that has blank corners with its nearest that have none.
+
+    A tilt or a scanner's lid leaves such corners. To the backbone these pictures look more like
+    each other than like their originals, so they fill each other's lists of nearest.
+    """
+    embedded = among & (descriptors.model > 0)
+    queries = queries[embedded[queries] & _has_blank_corners(descriptors.layout[queries])]
+    if not len(queries):
+        return pairs
+    pool = np.flatnonzero(embedded & ~_has_blank_corners(descriptors.layout))
+    table, size = descriptors.embedding, len(descriptors)
+    hits = nearest(Selection(table, queries), Selection(table, pool), _UNFRAMED)
+    own, others = queries[:, None], rows_of(hits)
+    keys = (np.minimum(own, others) * size + np.maximum(own, others))[hits >> 32 > 0]
+    more = measure(
+        descriptors, *np.divmod(np.setdiff1d(keys, pairs.first * size + pairs.second), size)
+    )
+    return Pairs(*map(np.concatenate, zip(vars(pairs).values(), vars(more).values(), strict=True)))
+
+
+def _has_blank_corners(layout: np.ndarray) -> Mask:
+    """Two corners pure black or pure white, or all four of one tone."""
+    corners = np.sort(layout[:, _CORNERS], axis=1)
+    return (corners[:, 1] <= 1) | (corners[:, 2] >= 254) | (corners[:, 3] - corners[:, 0] <= 3)
 
 
 def _without_surplus_equals(descriptors: Descriptors, among: Mask) -> Mask:

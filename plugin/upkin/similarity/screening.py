@@ -21,7 +21,7 @@ _SCENE_IN_ONE_FOLDER, _SCENE_ANYWHERE = 0.86, 0.92
 
 
 class Screened(NamedTuple):
-    suspect: NDArray[np.bool_]
+    may_be_copies: NDArray[np.bool_]
     """Whether the two may be copies, which only their pixels can tell."""
     scene: NDArray[np.float64]
     """The strength of their link as a scene, should they be no copies; 0 for none."""
@@ -49,6 +49,6 @@ def screen(
         (cosine >= _SCENE_COSINES[np.minimum(votes, 4)]) | ((cosine >= alone) & (fewest >= _RICH)),
     )
     strength = (np.nan_to_num(cosine, nan=0.7) + np.minimum(votes, 8) / 16) / 1.5
-    suspect = twins | (votes >= 3) | ((votes == 2) & scene)
+    may_be_copies = twins | (votes >= 3) | ((votes == 2) & scene)
     seen = fewest >= MIN_LANDMARKS
-    return Screened(suspect & seen, np.where(scene & seen, strength, 0.0))
+    return Screened(may_be_copies & seen, np.where(scene & seen, strength, 0.0))

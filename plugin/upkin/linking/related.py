@@ -1,43 +1,45 @@
 """What indexed photos are to one photo: copies, with how they differ, or shots of its scene."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import numpy as np
+
+from upkin.core.workers import Workers
 from upkin.library.index import Index
+from upkin.library.links import Described
 from upkin.library.photo import Analysis
-from upkin.linking.forms import content_of
+from upkin.linking.files import AnalysedFile, content_of
 from upkin.linking.groups import how_it_differs
+from upkin.linking.pairs import ComparisonJob, analysed_file, compare_in_worker, screened
+from upkin.linking.search import unpack_named
+from upkin.similarity.descriptor import landmarks_of
 from upkin.similarity.link import COPY, SCENE, Link
+from upkin.similarity.neighbours import measure
 
-if TYPE_CHECKING:
-    from upkin.core.workers import Workers
-
-Kin = dict[int, tuple[str, tuple[str, ...]]]
+Related = dict[int, tuple[str, tuple[str, ...]]]
 """By photo: `copy` or `scene`, and how a copy differs. Any other photo is merely `alike`."""
 
 _DESCRIBED = 200
 
 
-def kin_of(index: Index, photo: int) -> Kin:
+def related_to_indexed(index: Index, photo: int) -> Related:
     """For an indexed photo: the other members of its groups."""
     record = index.photos.get(photo)
     # Of several names of one file, only one is a member.
     names = (other.id for other in index.photos.with_content(content_of(record)))
     groups = next(filter(None, map(index.links.groups_of, names)), {})
-    kin: Kin = {}
+    related: Related = {}
     for kind in (SCENE, COPY):
         members = index.links.ranked_members(groups[kind]) if kind in groups else []
-        kin |= {other: (kind, ()) for other in members if other != photo}
-    for other in [other for other, (kind, _) in kin.items() if kind == COPY][:_DESCRIBED]:
-        kin[other] = COPY, how_it_differs(index, record, index.photos.get(other))
-    return kin
+        related |= {other: (kind, ()) for other in members if other != photo}
+    for other in [other for other, (kind, _) in related.items() if kind == COPY][:_DESCRIBED]:
+        related[other] = COPY, how_it_differs(index, record, index.photos.get(other))
+    return related
 
 
-def relate(
+def related_to_file(
     index: Index,
     path: Path,
     analysis: Analysis,
@@ -45,18 +47,8 @@ def relate(
     model: str,
     others: Sequence[int],
     workers: Workers,
-) -> Kin:
-    """For a file that is not indexed: which of `others` are its kin. Stores nothing."""
-    import numpy as np
-
-    from upkin.library.links import Described
-    from upkin.linking.pairing import findings
-    from upkin.linking.questions import suspect_of
-    from upkin.linking.search import unpack_named
-    from upkin.linking.suspect import Question, Suspect, answer
-    from upkin.similarity.descriptor import landmarks_of
-    from upkin.similarity.neighbours import measure
-
+) -> Related:
+    """For a file that is not indexed: which of `others` are related to it. Stores nothing."""
     known = index.links.described(others)
     records = [index.photos.get(photo) for photo in known]
     own = Described(os.fsencode(path.parent), os.fsencode(path.name), analysis.content, descriptor)
@@ -65,14 +57,14 @@ def relate(
     descriptors = unpack_named([row.descriptor for row in rows], models)
     pairs = measure(descriptors, np.zeros(len(records), np.intp), np.arange(1, len(rows)))
     stat = path.stat()
-    query = Suspect(path, stat.st_size, stat.st_mtime_ns, analysis, landmarks_of(descriptor))
-    kin: Kin = {}
-    for _, row, suspect, twins, link in findings(pairs, dict(enumerate(rows))):
+    query = AnalysedFile(path, stat.st_size, stat.st_mtime_ns, analysis, landmarks_of(descriptor))
+    related: Related = {}
+    for _, row, may_be_copies, twins, link in screened(pairs, dict(enumerate(rows))):
         record = records[row - 1]
-        if suspect:
-            question = Question(query, suspect_of(index, record), twins, link)
-            ((_, result),) = workers.map(answer, [question])
+        if may_be_copies:
+            job = ComparisonJob(query, analysed_file(index, record), twins)
+            ((_, result),) = workers.map(compare_in_worker, [job])
             link = result if isinstance(result, Link) else link
         if link:
-            kin[record.id] = link.kind, link.theirs.words if link.kind == COPY else ()
-    return kin
+            related[record.id] = link.kind, link.theirs.words if link.kind == COPY else ()
+    return related

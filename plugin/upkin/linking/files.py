@@ -1,0 +1,86 @@
+"""Files, and when several are one photo: links to one file, and a RAW beside its JPEG."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from upkin.core.orientation import Orientation
+from upkin.library.photo import Analysis, IndexedPhoto, is_unchanged
+from upkin.photos.names import is_raw
+from upkin.photos.paths import Files
+
+
+@dataclass(frozen=True)
+class AnalysedFile:
+    """A file as a worker is told of it."""
+
+    path: Path
+    size: int
+    mtime: int
+    analysis: Analysis
+    landmarks: bytes
+
+    @property
+    def frame(self) -> tuple[int, int]:
+        """Width and height, upright."""
+        width, height = self.analysis.width, self.analysis.height
+        return (height, width) if self.analysis.upright.swaps_sides else (width, height)
+
+    @property
+    def as_declared(self) -> Orientation:
+        """From upright to the way that the file itself asks to be shown."""
+        return self.analysis.upright.inverse().then(self.analysis.embedded)
+
+
+def is_as_analysed(file: AnalysedFile | IndexedPhoto) -> bool:
+    """Whether a file can be read, and is the one that its record describes."""
+    return is_unchanged(file.path, file.size, file.mtime) and os.access(file.path, os.R_OK)
+
+
+def content_of(photo: IndexedPhoto) -> bytes:
+    assert photo.analysis
+    return photo.analysis.content
+
+
+def shot_name(path: Path) -> tuple[Path, str]:
+    """What the paths of a RAW and of its JPEG have in common."""
+    return path.parent, path.stem.lower()
+
+
+def are_raw_and_developed(first: Path, second: Path) -> bool:
+    return is_raw(first.name) != is_raw(second.name) and shot_name(first) == shot_name(second)
+
+
+def one_name_each(photos: Sequence[IndexedPhoto]) -> list[IndexedPhoto]:
+    """Of photos with the same bytes, one for each file on disk, under its real name if it is here.
+
+    Deleting a link's target leaves nothing, and deleting a hard link frees nothing.
+    """
+    if len(photos) < 2:
+        return list(photos)
+    files, names = Files(), []
+    out_of_reach: dict[int, IndexedPhoto] = {}
+    for photo in sorted(photos, key=lambda photo: (os.path.islink(photo.path), photo.id)):
+        try:
+            if files.add(photo.path, photo.path.stat()):
+                names.append(photo)
+        except OSError:
+            # Names of one file agree on the time at least.
+            if out_of_reach.setdefault(photo.mtime, photo) is photo:
+                names.append(photo)
+    return names
+
+
+def are_several(shots: Sequence[Sequence[IndexedPhoto]]) -> bool:
+    """Whether any two shots are left once each that holds a RAW is one with that of its JPEG."""
+    named: dict[tuple[Path, str], tuple[set[int], set[int]]] = defaultdict(lambda: (set(), set()))
+    for number, shot in enumerate(shots):
+        for photo in shot:
+            named[shot_name(photo.path)][is_raw(photo.path.name)].add(number)
+    pairs = [developed | raw for developed, raw in named.values() if developed and raw]
+    one = {0}
+    while joined := [pair for pair in pairs if pair & one and pair - one]:
+        one.update(*joined)
+    return len(one) < len(shots)
