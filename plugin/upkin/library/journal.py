@@ -7,6 +7,7 @@ from pathlib import Path
 
 from upkin.core.orientation import Orientation
 from upkin.library.database import Database
+from upkin.library.history import History
 from upkin.photos.paths import exists_as_spelled
 
 FORMAT = 2
@@ -45,6 +46,7 @@ class Turn:
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.database = Database(folder / FILE_NAME, FORMAT, durable=True)
+        self.history = History(self.database)
 
     def decisions(self, content: bytes) -> Decisions:
         sql = "SELECT decided, waived, removed FROM decisions WHERE content = ?"

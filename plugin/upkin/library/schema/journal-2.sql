@@ -1,1 +1,15 @@
 -- The journal, from format 1 to 2.
+
+-- The history of runs. A step's photo is known by content and path, like a turn's.
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, token BLOB NOT NULL UNIQUE,
+    time INTEGER NOT NULL, command TEXT NOT NULL, source TEXT NOT NULL
+);
+CREATE TABLE steps (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER NOT NULL, kind TEXT NOT NULL,
+    content BLOB NOT NULL, path BLOB NOT NULL, data TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'done'
+);
+CREATE INDEX steps_by_run ON steps (run, path, state);
+CREATE INDEX steps_by_file ON steps (content, path);
+CREATE INDEX steps_to_undo ON steps (run) WHERE state = 'done';
