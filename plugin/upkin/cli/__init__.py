@@ -1,1 +1,1 @@
-"""The command line. Commands import what they need when they run, so that start-up is quick."""
+"""The command line. It parses, calls `upkin.Library` and prints."""

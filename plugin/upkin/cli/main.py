@@ -2,13 +2,14 @@
 
 import importlib
 import io
+import logging
 import os
 import sys
 
 import click
 
 from upkin.cli.output import say
-from upkin.core.errors import IndexDamagedError, UpkinError
+from upkin.core.errors import UpkinError
 
 _SECTIONS = {
     "Find": ("scan", "orient", "similar", "groups", "watch"),
@@ -16,17 +17,50 @@ _SECTIONS = {
     "Set up": ("install", "uninstall", "doctor", "service", "purge"),
 }
 _MODULES = {
-    "darktable": ("darktable",),
     "groups": ("groups",),
-    "hosts": ("install", "uninstall", "doctor", "action"),
-    "purge": ("purge",),
+    "menus": ("action", "darktable"),
     "review": ("review",),
     "scan": ("scan", "orient"),
-    "service": ("service",),
+    "setup": ("install", "uninstall", "doctor", "service", "purge"),
     "similar": ("similar",),
     "turns": ("apply", "undo", "reset"),
     "watch": ("watch",),
 }
+
+
+class _Messages(logging.Handler):
+    """Warnings are for the user. The rest is shown with -v, and says where it comes from."""
+
+    verbose = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            say(record.getMessage())
+        elif self.verbose:
+            say(f"{record.relativeCreated / 1000:7.3f} {record.name}: {record.getMessage()}")
+
+
+_MESSAGES = _Messages()
+
+
+def _set_verbose(context: click.Context, option: click.Parameter, verbose: bool) -> None:
+    if verbose:
+        _MESSAGES.verbose = True
+        logging.getLogger("upkin").setLevel(logging.DEBUG)
+
+
+_VERBOSE = click.Option(
+    ["--verbose", "-v"],
+    is_flag=True,
+    expose_value=False,
+    callback=_set_verbose,
+    help="Say what is being done, and why.",
+)
+
+
+def _with_verbose(command: click.Command) -> click.Command:
+    command.params.append(_VERBOSE)
+    return command
 
 
 class _Commands(click.Group):
@@ -38,7 +72,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for module, names in _MODULES.items():
             if cmd_name in names:
-                return getattr(importlib.import_module(f"upkin.cli.{module}"), cmd_name)
+                command = getattr(importlib.import_module(f"upkin.cli.{module}"), cmd_name)
+                return command if _VERBOSE in command.params else _with_verbose(command)
         return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -57,6 +92,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
+    params=[_VERBOSE],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Start with `upkin scan FOLDER`. Exit status: 0 done, 1 done but some photos failed, "
     "2 could not run.",
@@ -76,22 +112,9 @@ def main() -> None:
         sys.stdout.reconfigure(
             errors="backslashreplace", line_buffering=sys.stdout.isatty(), write_through=False
         )
+    logging.getLogger("upkin").addHandler(_MESSAGES)
     try:
-        try:
-            _run()
-        except IndexDamagedError as error:
-            say(str(error))
-            _run()
-    except UpkinError as error:
-        _fail(str(error))
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-
-
-def _run() -> None:
-    upkin.main(prog_name="upkin", windows_expand_args=False)  # [1] or %x% in a name is text
-
-
-def _fail(message: str) -> None:
-    say(f"upkin: {message}")
-    sys.exit(2)
+        upkin.main(prog_name="upkin", windows_expand_args=False)  # [1] or %x% in a name is text
+    except (UpkinError, OSError) as error:
+        say(f"upkin: {UpkinError.of(error) if isinstance(error, OSError) else error}")
+        sys.exit(2)

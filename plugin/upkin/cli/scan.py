@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
+from upkin import Library
 from upkin.cli import options
 from upkin.cli.output import count, say
 from upkin.cli.report import Report
-from upkin.core.settings import load_settings
 
 _MOST_LISTED = 50
 
@@ -37,14 +37,10 @@ def scan(
     Only new and changed files are read, so run it as often as you like. Photo files are never
     changed. Tags go to the galleries that Upkin is installed in, and with --xmp to sidecars.
     """
-    from upkin.indexing.scan import scan as run_scan
-    from upkin.library.library import open_library
-
-    settings = load_settings(xmp=xmp or None, engine=engine, weights=weights)
-    report = Report(as_json, lambda record: record.status == "turn", _MOST_LISTED)
-    with open_library() as library, report:
-        run_scan(library, paths, settings, report, jobs=jobs, dry_run=dry_run)
-        copies = library.index.links.count_groups("copy")
+    library = Library(jobs=jobs, xmp=xmp or None, engine=engine, weights=weights)
+    with Report(as_json, lambda record: record.status == "turn", _MOST_LISTED) as report:
+        library.scan(paths, dry_run=dry_run, progress=report)
+    copies = library.count_groups("copy")
     summarise(report)
     if copies:
         say(f"The index has {count(copies, 'group')} of copies.")
@@ -78,11 +74,8 @@ def orient(
 
     A turn is from how the photo is shown now. A verdict with a question mark is a best guess.
     """
-    from upkin.indexing.orient import orient as run_orient
-
-    settings = load_settings(engine=engine, weights=weights)
     with Report(as_json, lambda record: True) as report:
-        run_orient(paths, settings, report, jobs=jobs)
+        Library(jobs=jobs).orient(paths, engine=engine, weights=weights, progress=report)
     if report.statuses.total() != 1:
         summarise(report)
     report.exit_if_failed()

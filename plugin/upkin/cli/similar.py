@@ -3,18 +3,14 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Literal
 
 import click
 
+from upkin import Library, Match, PhotoError
 from upkin.cli import options
 from upkin.cli.output import say, show, show_json
-from upkin.core.errors import PhotoError
-from upkin.core.settings import load_settings
 from upkin.photos.paths import canonical
-
-if TYPE_CHECKING:
-    from upkin.indexing.similar import By, Match
 
 
 @click.command()
@@ -31,22 +27,22 @@ if TYPE_CHECKING:
 @options.weights
 @options.json
 def similar(
-    photos: Sequence[Path], count: int | None, by: "By", weights: Path | None, as_json: bool
+    photos: Sequence[Path],
+    count: int | None,
+    by: Literal["auto", "rihog"],
+    weights: Path | None,
+    as_json: bool,
 ) -> None:
     """List the indexed photos most like a photo, best first.
 
     The photo itself need not be indexed. A match is a copy (the same exposure), a scene (another
     shot of the same thing) or just alike.
     """
-    from upkin.indexing.similar import SimilarSearch
-    from upkin.library.library import open_library
-
-    settings = load_settings(matches=count, weights=weights)
     failed = fell_back = False
-    with open_library() as library, SimilarSearch(library.index, settings) as search:
+    with Library(matches=count, weights=weights) as library:
         for path in map(canonical, photos):
             try:
-                found = search.find(path, settings.matches, by)
+                found = library.similar(path, by=by)
             except PhotoError as error:
                 failed = True
                 say(f"{path}: {error}")
@@ -54,7 +50,7 @@ def similar(
                     show_json({"path": str(path), "matches": [], "error": str(error)})
                 continue
             fell_back |= found.fell_back
-            (_show_json if as_json else _show)(path, found.matches)
+            (_show_json if as_json else _show)(path, found)
     if fell_back:
         say(
             "Ranked by Ri-HOG alone, for want of embeddings to compare. For better matches, run "
@@ -64,16 +60,16 @@ def similar(
         sys.exit(1)
 
 
-def _show_json(path: Path, matches: "list[Match]") -> None:
+def _show_json(path: Path, matches: list[Match]) -> None:
     lines = [
-        {"path": str(match.path), "score": match.score, "kind": match.kind}
+        {"path": match.path, "score": match.score, "kind": match.kind}
         | ({"differences": match.differences} if match.differences else {})
         for match in matches
     ]
     show_json({"path": str(path), "matches": lines})
 
 
-def _show(path: Path, matches: "list[Match]") -> None:
+def _show(path: Path, matches: list[Match]) -> None:
     show(str(path))
     for match in matches:
         remark = f"  ({', '.join(match.differences)})" if match.differences else ""

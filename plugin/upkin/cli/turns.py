@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
+from upkin import Library
 from upkin.cli import options
 from upkin.cli.output import count, say
 from upkin.cli.report import Report
 from upkin.cli.scan import tell_pending
-from upkin.core.settings import load_settings
 
 
 @click.command()
@@ -21,7 +21,8 @@ def apply(paths: Sequence[Path], dry_run: bool, as_json: bool) -> None:
 
     The photo files stay as they are, and `upkin undo` takes a turn back.
     """
-    report = _ask("APPLY", paths, dry_run, as_json)
+    with _report(as_json) as report:
+        Library().apply(paths, dry_run=dry_run, progress=report)
     say(f"{'Would turn' if dry_run else 'Turned'} {count(_turned(report), 'photo')}.")
     if unsure := report.statuses["unsure"]:
         say(f"Left {count(unsure, 'doubtful photo')} alone: see upkin review.")
@@ -34,7 +35,8 @@ def apply(paths: Sequence[Path], dry_run: bool, as_json: bool) -> None:
 @options.json
 def undo(paths: Sequence[Path], dry_run: bool, as_json: bool) -> None:
     """Take back the turns that Upkin made. They are not suggested again until `upkin reset`."""
-    report = _ask("UNDO", paths, dry_run, as_json)
+    with _report(as_json) as report:
+        Library().undo(paths, dry_run=dry_run, progress=report)
     say(f"{'Would take' if dry_run else 'Took'} back {count(_turned(report), 'turn')}.")
     _close(report)
 
@@ -47,20 +49,14 @@ def reset(paths: Sequence[Path], as_json: bool) -> None:
 
     That is your own turns, dismissals, removed tags and "not the same". No photo is turned.
     """
-    report = _ask("RESET", paths, False, as_json)
+    with _report(as_json) as report:
+        Library().reset(paths, progress=report)
     say(f"Cleared your decisions about {count(report.statuses.total(), 'photo')}.")
     _close(report)
 
 
-def _ask(request: str, paths: Sequence[Path], dry_run: bool, as_json: bool) -> Report:
-    from upkin.indexing.scan import scan
-    from upkin.library.library import open_library
-    from upkin.sync.rules import Ask
-
-    settings = load_settings()
-    with open_library() as library, Report(as_json, lambda r: "turn" in r.changed) as report:
-        scan(library, paths, settings, report, request=Ask[request], dry_run=dry_run)
-    return report
+def _report(as_json: bool) -> Report:
+    return Report(as_json, lambda record: "turn" in record.changed)
 
 
 def _turned(report: Report) -> int:

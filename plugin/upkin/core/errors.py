@@ -4,6 +4,10 @@
 class UpkinError(Exception):
     """A command cannot go on. The command line prints the message and exits with status 2."""
 
+    @staticmethod
+    def of(error: OSError) -> "UpkinError":
+        return UpkinError(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
 
 class PhotoError(UpkinError):
     """One photo cannot be read. The message is the cause alone; the caller adds the path."""

@@ -1,6 +1,13 @@
 """The photo record of the command contract, and how a stage reports to whoever runs it."""
 
+import logging
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
+
+OnProgress = Callable[[str, int, int | None], object]
+"""Is called with the stage's name, the steps done, and their total if that is known."""
+
+log = logging.getLogger(__name__)
 
 
 class Record(NamedTuple):
@@ -25,6 +32,9 @@ class Record(NamedTuple):
 class Progress:
     """Hears everything and does nothing. A caller overrides what it cares about."""
 
+    collected: Sequence[Record] = ()
+    """What an operation returns. Whoever takes the records as they come needs no list of them."""
+
     def stage(self, label: str, total: int | None = None) -> None:
         """A stage of `total` steps begins."""
 
@@ -42,3 +52,32 @@ class Progress:
 
     def problem(self, message: str) -> None:
         """A failure that no photo's record tells of."""
+
+
+class Collector(Progress):
+    """Keeps the records, logs the messages, and passes the count of steps on to a callback."""
+
+    def __init__(self, callback: OnProgress | None = None) -> None:
+        self.collected: list[Record] = []
+        self.messages: list[str] = []
+        self._callback = callback
+        self._label, self._done = "", 0
+        self._total: int | None = None
+
+    def stage(self, label: str, total: int | None = None) -> None:
+        self._label, self._done, self._total = label, 0, total
+        self.advance(0)
+
+    def advance(self, steps: int = 1) -> None:
+        self._done += steps
+        if self._callback:
+            self._callback(self._label, self._done, self._total)
+
+    def record(self, record: Record) -> None:
+        self.collected.append(record)
+
+    def note(self, message: str) -> None:
+        self.messages.append(message)
+        log.warning("%s", message)
+
+    problem = note

@@ -1,9 +1,11 @@
 """The user's settings: a TOML file over the defaults that the manifest declares."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +34,17 @@ def load_settings(**overrides: Any) -> Settings:
     values = {key: setting.default for key, setting in load_manifest().settings.items()}
     built_in = values["exclude"]
     values |= _read()
+    given = {key: _plain(value) for key, value in overrides.items() if value is not None}
+    _validate(given, "An option")
+    if given.get("weights"):
+        given["weights"] = os.path.abspath(os.path.expanduser(given["weights"]))
+    values |= given
     values["folders"] = tuple(_folder("folders", text) for text in values["folders"])
     values["weights"] = _folder("weights", values["weights"]) if values["weights"] else None
     # Someone who excludes one folder does not mean to bring the trash back in.
     globs = dict.fromkeys([*built_in, *values["exclude"]])
     values["exclude"] = tuple(g for g in globs if not g.startswith("!") and f"!{g}" not in globs)
-    return Settings(**values | {k: value for k, value in overrides.items() if value is not None})
+    return Settings(**values)
 
 
 def save_settings(changes: Mapping[str, Any]) -> None:
@@ -45,7 +52,7 @@ def save_settings(changes: Mapping[str, Any]) -> None:
     import tomlkit
 
     load_settings()  # never write over a file that has a mistake in it
-    _validate(changes)
+    _validate(changes, settings_file())
     path = settings_file()
     document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
     document.update(changes)
@@ -68,18 +75,24 @@ def _read() -> dict[str, Any]:
     except UnicodeDecodeError as error:
         raise UpkinError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        raise UpkinError(f"{path} is not valid TOML: {error}. {_remedy(text, error)}") from error
-    _validate(values)
+        raise UpkinError(f"{path} is not valid TOML: {error}. {_remedy(text)}") from error
+    _validate(values, path)
     return values
 
 
-def _remedy(text: str, error: tomllib.TOMLDecodeError) -> str:
-    """What to write instead of the line at which the parser gave up."""
-    declared = load_manifest().settings
-    line = str(error).partition("(at line ")[2].partition(",")[0]
-    for earlier in reversed(text.split("\n")[: int(line) if line else None]):
-        key = earlier.partition("=")[0].partition(":")[0].strip()
-        if key in declared:
+def _plain(value: Any) -> Any:
+    """A value from Python, as the file would have it."""
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _remedy(text: str) -> str:
+    """What to write instead of the first setting that cannot be parsed."""
+    declared, lines = load_manifest().settings, text.split("\n")
+    starts = [(n, re.split("[=:]", line)[0].strip()) for n, line in enumerate(lines)]
+    for number, key in reversed(starts):
+        if key in declared and _parses("\n".join(lines[:number])):
             remedy = f"Write `{key} =` once, then {declared[key].expected}."
             if "\\" in text:
                 remedy += " A path with backslashes needs 'single quotes'."
@@ -87,12 +100,18 @@ def _remedy(text: str, error: tomllib.TOMLDecodeError) -> str:
     return "Write each setting as `key = value`, and start a comment with #."
 
 
-def _validate(values: Mapping[str, Any]) -> None:
+def _parses(text: str) -> bool:
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return False
+    return True
+
+
+def _validate(values: Mapping[str, Any], source: object) -> None:
     declared = load_manifest().settings
     for key, value in values.items():
         if key not in declared:
-            from difflib import get_close_matches
-
             close = get_close_matches(key.lower(), declared, n=1)
             if isinstance(value, dict):
                 remedy = f"The file has no sections: remove the line [{key}]."
@@ -100,11 +119,9 @@ def _validate(values: Mapping[str, Any]) -> None:
                 remedy = f"Did you mean `{close[0]}`?"
             else:
                 remedy = f"The settings are {', '.join(declared)}."
-            raise UpkinError(f"{settings_file()}: there is no setting `{key}`. {remedy}")
+            raise UpkinError(f"{source}: there is no setting `{key}`. {remedy}")
         if not declared[key].accepts(value):
-            raise UpkinError(
-                f"{settings_file()}: `{key}` is {value!r}. Make it {declared[key].expected}."
-            )
+            raise UpkinError(f"{source}: `{key}` is {value!r}. Make it {declared[key].expected}.")
 
 
 def _folder(key: str, text: str) -> Path:

@@ -1,6 +1,7 @@
 """Worker processes, so that all cores are used and a decoder's crash or hang costs one photo."""
 
 import contextlib
+import logging
 import os
 import pickle
 import subprocess
@@ -16,6 +17,8 @@ from upkin.core.errors import PhotoError, UnreachableError, UpkinError
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+IN_THIS_PROCESS = 0
+"""As `jobs`: start no worker, and so have no time limit."""
 TIME_LIMIT = 180.0
 """Seconds for one job."""
 _MEMORY_PER_WORKER = 500 * 2**20
@@ -24,6 +27,8 @@ _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
     "1",
 )
+
+log = logging.getLogger(__name__)
 
 
 class Workers:
@@ -61,6 +66,12 @@ class Workers:
         """
         running: deque[tuple[Job, Future[Any]]] = deque()
         for job in jobs:
+            if self._jobs == IN_THIS_PROCESS:
+                try:
+                    yield job, function(job)
+                except PhotoError as error:
+                    yield job, error
+                continue
             with self._starting:
                 self._jobs = self._jobs or _jobs_that_fit()
                 self._threads = self._threads or ThreadPoolExecutor(self._jobs)
@@ -76,6 +87,7 @@ class Workers:
         try:
             result = worker.call(function, job, self._time_limit)
         except UnreachableError as death:
+            log.info("A worker ended on %r: %s", getattr(job, "path", function), death)
             self._started.discard(worker)
             worker.close()
             return death

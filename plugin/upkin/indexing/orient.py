@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from upkin.core.errors import PhotoError
 from upkin.core.progress import Progress, Record
@@ -9,10 +10,13 @@ from upkin.core.settings import Settings
 from upkin.core.workers import Workers
 from upkin.indexing.analyse import AnalysisJob, analyse
 from upkin.indexing.scan import report_listing, resolve_roots
-from upkin.orientation.engines import prepare_engine
+from upkin.orientation.engines import load_engine, prepare_engine
 from upkin.photos.walk import Excludes, walk
 from upkin.sync import rules
 from upkin.sync.views import Views
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 def orient(
@@ -42,6 +46,15 @@ def orient(
                     record._replace(sidecar_error=str(view.error) if view.error else None)
                 )
             progress.advance()
+
+
+def orient_pixels(pixels: "NDArray[Any]", settings: Settings) -> Record:
+    """The verdict on a picture that is in memory, and has no path."""
+    prepare_engine(settings.engine, settings.weights)
+    verdict = load_engine(settings.engine).judge(pixels).verdict
+    status = "unsure" if not verdict.sure else "turn" if verdict.turn else "upright"
+    sideways = None if verdict.sure else round(verdict.sideways, 4)
+    return Record("", status, verdict.turn, round(verdict.confidence, 4), sideways=sideways)
 
 
 def _photos_under(roots: Sequence[Path], excludes: Excludes, progress: Progress) -> list[Path]:

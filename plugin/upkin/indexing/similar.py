@@ -5,10 +5,8 @@ For a photo that is indexed and unchanged this takes numpy and the search files,
 
 import os
 from collections.abc import Collection, Mapping
-from contextlib import ExitStack
-from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
 from upkin.core.errors import UnreachableError, UpkinError
 from upkin.core.settings import Settings
@@ -47,23 +45,15 @@ class Matches(NamedTuple):
 def find_similar(
     index: Index, photo: Path, *, count: int, by: By = "auto", settings: Settings
 ) -> Matches:
-    with SimilarSearch(index, settings) as search:
-        return search.find(photo, count, by)
+    with Workers(1) as workers:
+        return SimilarSearch(index, settings, workers).find(photo, count, by)
 
 
 class SimilarSearch:
-    """For several queries: those that are not indexed share one worker, and so one loaded model."""
-
-    def __init__(self, index: Index, settings: Settings) -> None:
+    def __init__(self, index: Index, settings: Settings, workers: Workers) -> None:
         self._index = index
         self._settings = settings
-        self._resources = ExitStack()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._resources.close()
+        self._workers = workers
 
     def find(self, photo: Path, count: int, by: By = "auto") -> Matches:
         """The best matches that are still there. Raises PhotoError if `photo` cannot be read."""
@@ -122,10 +112,6 @@ class SimilarSearch:
         if isinstance(result, UpkinError):
             raise result
         return *result, model_name(engine)
-
-    @cached_property
-    def _workers(self) -> Workers:
-        return self._resources.enter_context(Workers(1))
 
     def _still_there(
         self, scores: Mapping[int, float], related: Related, count: int, met: "_Distinct"

@@ -1,25 +1,33 @@
 """What a host's menu entries do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from upkin.core.errors import PhotoError, UpkinError
+from upkin import Library, PhotoError, Record, UpkinError, review
 from upkin.core.manifest import load_manifest
-from upkin.core.progress import Progress, Record
-from upkin.core.settings import load_settings
+from upkin.core.progress import Collector
 from upkin.hosts.host import Host
 from upkin.hosts.installation import load_installation
-from upkin.library.library import open_library
+from upkin.hosts.notify import notify
+from upkin.hosts.registry import host_named
 from upkin.photos.paths import all_canonical
 
 
-def run_action(
-    host: Host, action_id: str, selection: Sequence[Path], review: Callable[[Path], None]
-) -> str | None:
-    """Returns what to tell the user, if the result will not speak for itself.
+def run_action(host_name: str, action_id: str, selection: Sequence[Path]) -> str | None:
+    """Tells the user, and returns, whatever the result will not say for itself."""
+    host = host_named(host_name)
+    try:
+        with Library() as library:
+            message = _run(library, host, action_id, selection)
+    except (UpkinError, OSError) as error:
+        host.report_failure(str(error))
+        raise
+    if message:
+        notify(message)
+    return message
 
-    `review` shows a photo's matches for a host that cannot.
-    """
+
+def _run(library: Library, host: Host, action_id: str, selection: Sequence[Path]) -> str | None:
     action = next((each for each in load_manifest().actions if each.id == action_id), None)
     if not action:
         raise UpkinError(f"This menu entry is out of date. Run `upkin install {host.name}` again.")
@@ -27,70 +35,49 @@ def run_action(
     if action.selection == "one":
         photos = photos[:1]
     if action.command == "similar":
-        return _show_similar(host, photos[0], review)
+        return _show_similar(library, host, photos[0])
     try:
-        return _turn(photos, undo=action.command == "undo")
+        return _turn(library, photos, undo=action.command == "undo")
     finally:
         if installation := load_installation(host.name):
             host.redraw(installation, selection)
 
 
-def _show_similar(host: Host, photo: Path, review: Callable[[Path], None]) -> str | None:
-    from upkin.indexing.similar import find_similar
-
+def _show_similar(library: Library, host: Host, photo: Path) -> str | None:
     installation = load_installation(host.name)
     if not host.shows_matches or not installation:
-        review(photo)
+        review.launch.open_review(similar_to=photo)
         return None
-    settings = load_settings()
     try:
-        with open_library() as library:
-            found = find_similar(library.index, photo, count=settings.matches, settings=settings)
+        matches = library.similar(photo)
     except PhotoError as error:
         raise UpkinError(f"Cannot read {photo.name}: {error}") from error
-    if not found.matches:
+    if not matches:
         return "There is no other photo in the index yet."
-    host.show_matches(installation, [photo, *(match.path for match in found.matches)])
+    host.show_matches(installation, [photo, *(Path(match.path) for match in matches)])
     return None
 
 
-class _Results(Progress):
-    def __init__(self) -> None:
-        self.records: list[Record] = []
-        self.problems: list[str] = []
-
-    def record(self, record: Record) -> None:
-        self.records.append(record)
-        if cause := record.error or record.sidecar_error:
-            self.problem(f"{Path(record.path).name}: {cause}")
-
-    def problem(self, message: str) -> None:
-        self.problems.append(message)
-
-    note = problem
-
-
-def _turn(photos: Sequence[Path], undo: bool) -> str | None:
-    from upkin.indexing.scan import scan
-    from upkin.sync.rules import Ask
-
-    # Whoever picks out one photo has looked at it, so there the best guess is worth making.
-    request = Ask.UNDO if undo else Ask.ACCEPT if len(photos) == 1 else Ask.APPLY
-    results = _Results()
-    with open_library() as library:
-        scan(library, photos, load_settings(), results, request=request)
-    if problems := results.problems:
+def _turn(library: Library, photos: Sequence[Path], undo: bool) -> str | None:
+    heard = Collector()
+    if undo:
+        records = library.undo(photos, progress=heard)
+    else:
+        # Whoever picks out one photo has looked at it, so there the best guess is worth making.
+        records = library.apply(photos, doubtful=len(photos) == 1, progress=heard)
+    causes = ((Path(each.path).name, each.error or each.sidecar_error) for each in records)
+    if problems := heard.messages + [f"{name}: {cause}" for name, cause in causes if cause]:
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         raise UpkinError(problems[0] + more)
-    if owners := {record.pending for record in results.records if record.pending}:
+    if owners := {record.pending for record in records if record.pending}:
         return f"{min(owners)} owns these photos, so the change shows there and not here."
-    left = [record for record in results.records if "turn" not in record.changed]
+    left = [record for record in records if "turn" not in record.changed]
     if not left:
         return None
-    turned = len(results.records) - len(left)
+    turned = len(records) - len(left)
     if undo:
         return None if turned else "Nothing to undo: Upkin has not turned these photos."
-    done = f"Turned {turned} of {len(results.records)} photos." if turned else "Nothing was turned."
+    done = f"Turned {turned} of {len(records)} photos." if turned else "Nothing was turned."
     return f"{done} {_reason(left)}".strip()
 
 

@@ -1,15 +1,28 @@
 """Checking Upkin's own files for `upkin doctor`, without changing or fetching anything."""
 
+import contextlib
+
 from upkin.core.errors import UpkinError
 from upkin.core.locations import cache_folder, settings_file, state_folder
+from upkin.core.manifest import load_manifest
 from upkin.core.settings import Settings, load_settings
+from upkin.features.backbone.weights import built_model
 from upkin.hosts.host import Finding
 from upkin.library import index, journal
 from upkin.library.library import is_sound, open_library
 from upkin.orientation.engines import model_version
+from upkin.setup.diagnosis import diagnose_hosts
+from upkin.setup.service.control import service_findings
 
 
-def own_findings() -> list[Finding]:
+def all_findings() -> list[Finding]:
+    findings = _own_findings() + diagnose_hosts(load_manifest())
+    with contextlib.suppress(UpkinError):  # a damaged install record, which is listed already
+        findings += service_findings()
+    return findings
+
+
+def _own_findings() -> list[Finding]:
     try:
         settings = load_settings()
     except UpkinError as error:
@@ -24,8 +37,6 @@ def own_findings() -> list[Finding]:
 
 
 def _model(settings: Settings) -> Finding:
-    from upkin.features.backbone.weights import built_model
-
     try:
         model_version(settings.engine)
     except OSError as error:

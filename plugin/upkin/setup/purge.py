@@ -5,27 +5,77 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from upkin.core.errors import SidecarChangedError, SidecarError
+from upkin.core.errors import SidecarChangedError, SidecarError, UpkinError
 from upkin.core.locations import cache_folder, settings_file, state_folder
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.core.progress import Progress
-from upkin.hosts.registry import catch_up, changing_sidecar
+from upkin.hosts.darktable.farewell import leave_farewell
+from upkin.hosts.installation import load_installation
+from upkin.hosts.registry import HOSTS, catch_up, changing_sidecar, installed
+from upkin.hosts.running import require_closed
 from upkin.library import index, journal
-from upkin.library.library import Library
+from upkin.library.library import Library, open_library
 from upkin.library.photo import Change
+from upkin.library.watcher_lock import watcher_is_running
 from upkin.metadata.sidecar import Sidecar
 from upkin.metadata.sidecar_names import SidecarPlace, sidecar_names
 from upkin.photos.walk import Excludes, Listing, list_folder
+from upkin.setup import installer
+from upkin.setup.service.control import remove_service
 from upkin.sync.views import Views
 
-_OWN_FILES = (f"{index.FILE_NAME}*", f"{journal.FILE_NAME}*", "create.lock", "watch.lock")
+_OWN_FILES = (f"{index.FILE_NAME}*", f"{journal.FILE_NAME}*", "create.lock", "watch.*")
 
 
-def missing_folders(library: Library) -> list[Path]:
+class PurgePlan(NamedTuple):
+    turns: int
+    """How many turns Upkin has applied."""
+    missing_folders: list[Path]
     """Folders with sidecars of ours that cannot be reached now, as on a drive that is unplugged."""
-    return [folder for folder in library.journal.written_folders() if not os.path.isdir(folder)]
+
+
+def plan() -> PurgePlan:
+    _require_hosts_closed()
+    with open_library() as library:
+        missing = [
+            folder for folder in library.journal.written_folders() if not os.path.isdir(folder)
+        ]
+        return PurgePlan(len(library.journal.turns()), missing)
+
+
+def purge(progress: Progress, *, keep_turns: bool) -> bool:
+    """Returns whether all is gone. If not, the index and the journal stay for a second run."""
+    _require_hosts_closed()
+    for line in remove_service():
+        progress.note(line)
+    if watcher_is_running():
+        raise UpkinError("A watcher is running, and would write the tags again. Stop it first.")
+    with open_library() as library:
+        undoing = {} if keep_turns else undoing_in_hosts(library)
+        cleaned, problems = clean_sidecars(library, keep_turns=keep_turns)
+    for problem in problems:
+        progress.problem(problem)
+    progress.note(f"Cleaned or removed {cleaned:,} sidecar{'' if cleaned == 1 else 's'}.")
+    if problems:
+        progress.note(
+            "The index is kept, so that upkin purge can finish once those sidecars are in order."
+        )
+        return False
+    darktable = load_installation("darktable")
+    lines = [line for host in HOSTS for line in installer.uninstall(host)]
+    for line in (*lines, *leave_farewell(darktable, undoing)):
+        progress.note(line)
+    remove_own_files()
+    progress.note("Removed the index, the journal, the settings and the model.")
+    return True
+
+
+def _require_hosts_closed() -> None:
+    for host, installation in installed():
+        require_closed(host, installation.config)
 
 
 def undoing_in_hosts(library: Library) -> dict[Path, Change]:
@@ -41,8 +91,8 @@ def undoing_in_hosts(library: Library) -> dict[Path, Change]:
     }
 
 
-def clean_sidecars(library: Library, progress: Progress, *, keep_turns: bool) -> int:
-    """Take our tags and fields out of every sidecar, and return how many changed.
+def clean_sidecars(library: Library, *, keep_turns: bool) -> tuple[int, list[str]]:
+    """Take our tags and fields out of every sidecar. Returns how many changed, and the failures.
 
     Sidecars that only we filled go altogether, unless they hold a turn that is kept.
     """
@@ -50,7 +100,7 @@ def clean_sidecars(library: Library, progress: Progress, *, keep_turns: bool) ->
     to_undo = {turn.path: turn for turn in turns}
     # A folder may have been renamed since we wrote to it, with its sidecars.
     folders = {*map(str, library.journal.written_folders()), *library.index.photos.folders()}
-    changed = 0
+    changed, problems = 0, []
     with library.index.transaction():
         for folder in sorted(folders):
             listing = list_folder(folder, Excludes(()))
@@ -63,9 +113,9 @@ def clean_sidecars(library: Library, progress: Progress, *, keep_turns: bool) ->
                     except SidecarChangedError:
                         changed += _release(photo, sidecar, to_undo.get(photo))
                 except SidecarError as error:
-                    progress.problem(str(error))
+                    problems.append(str(error))
     catch_up()
-    return changed
+    return changed, problems
 
 
 def remove_own_files() -> None:

@@ -1,1 +1,5 @@
 """Running the watcher in the background, through the service manager of each system."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,6 +5,7 @@ import shutil
 import sys
 
 from upkin.core.atomic import write_atomically
+from upkin.core.logs import log_file
 from upkin.core.settings import load_settings
 from upkin.hosts.host import Finding
 from upkin.hosts.registry import watched
@@ -53,14 +54,19 @@ def service_findings() -> list[Finding]:
         Finding("fault", f"{path} starts another Upkin than this one, or none.", again)
         for path in outdated_files({manager.file: manager.definition() for manager in installed})
     ]
+    if log_file().exists():
+        findings.append(Finding("note", f"The watcher's log is {log_file()}."))
     if watching and installed:
         text = f"The watcher is running, and {installed[0].title} starts it at each login."
         return [Finding("ok", text), *findings]
     if watching:
-        return [Finding("note", "A watcher is running, but will not start at login.", again)]
+        return [
+            Finding("note", "A watcher is running, but will not start at login.", again),
+            *findings,
+        ]
     if installed:
         remedy = _START_NOW if isinstance(installed[0], Autostart) else again
-        remedy += " If it stops again, `upkin watch` shows why."
+        remedy += " If it stops again, its log says why."
         return [Finding("fault", "The service is installed but not running.", remedy), *findings]
     if watched():
         return [Finding("fault", "No watcher is running, so new photos get no tags.", again)]

@@ -1,0 +1,11 @@
+from .api.grouping import Group as Group
+from .api.library import Library as Library
+from .api.pictures import orient as orient
+from .api.pictures import rihog as rihog
+from .api.pictures import wavelet_statistics as wavelet_statistics
+from .api.searching import Match as Match
+from .api.searching import Matches as Matches
+from .core.errors import PhotoError as PhotoError
+from .core.errors import UpkinError as UpkinError
+from .core.progress import Progress as Progress
+from .core.progress import Record as Record

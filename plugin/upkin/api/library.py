@@ -1,0 +1,10 @@
+"""The front door."""
+
+from upkin.api.grouping import Grouping
+from upkin.api.scanning import Scanning
+from upkin.api.searching import Searching
+from upkin.api.setting_up import SettingUp
+
+
+class Library(Scanning, Searching, Grouping, SettingUp):
+    """The user's photo library: the same index, journal and settings as the commands use."""

@@ -1,0 +1,4 @@
+# Each module loads when it is first used as an attribute of the package.
+from . import orient as orient
+from . import scan as scan
+from . import similar as similar

@@ -1,0 +1,5 @@
+# Each module loads when it is first used as an attribute of the package.
+from . import commands as commands
+from . import doctor as doctor
+from . import purge as purge
+from . import service as service

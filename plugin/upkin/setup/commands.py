@@ -1,0 +1,67 @@
+"""Install and uninstall from start to end: the gallery, the model and the service."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from upkin.core.errors import UpkinError
+from upkin.core.manifest import load_manifest
+from upkin.core.settings import Settings, save_settings
+from upkin.hosts.installation import load_installation
+from upkin.hosts.registry import host_named, watched
+from upkin.orientation import engines
+from upkin.photos.paths import canonical
+from upkin.setup import installer
+from upkin.setup.service.control import install_service, is_needed, remove_service
+
+
+def install(
+    name: str,
+    settings: Settings,
+    *,
+    folders: Sequence[Path],
+    config: Path | None,
+    library: Path | None,
+) -> list[str]:
+    host = host_named(name)
+    lines = installer.install(
+        host, load_manifest(), config=config, folders=folders, library=library
+    ) or [f"{host.title}'s files and settings are as they should be."]
+    installation = load_installation(host.name)
+    assert installation
+    lines += _fetch_model(settings)
+    if (host, installation) in watched():
+        lines += [f"Watching {folder}" for folder in host.folders(installation)]
+        lines += install_service()
+    for finding in host.diagnose(installation):
+        if finding.level != "ok":
+            lines += [finding.text, *([f"  {finding.remedy}"] if finding.remedy else [])]
+    return [*lines, f"Upkin is set up in {host.title}."]
+
+
+def uninstall(name: str) -> list[str]:
+    host = host_named(name)
+    used_watcher = any(each is host for each, _ in watched())
+    lines = installer.uninstall(host) or [f"Upkin is not installed in {host.title}."]
+    return lines + remove_service() if used_watcher and not is_needed() else lines
+
+
+def start_watching(folders: Sequence[Path], settings: Settings, *, xmp: bool) -> list[str]:
+    if strays := [folder for folder in folders if not folder.is_dir()]:
+        raise UpkinError(f"{strays[0]} is not a folder.")
+    if folders:
+        together = dict.fromkeys([*settings.folders, *map(canonical, folders)])
+        save_settings({"folders": list(map(str, together))})
+    if not is_needed():
+        raise UpkinError("There is no folder to watch. Name one: upkin service install FOLDER")
+    if xmp:
+        save_settings({"xmp": True})
+    return _fetch_model(settings) + install_service()
+
+
+def _fetch_model(settings: Settings) -> list[str]:
+    """Fetch it while there is a terminal for the progress bar, and for a failure."""
+    try:
+        engines.prepare_engine(settings.engine, settings.weights)
+    except UpkinError as error:
+        return [f"The model is not here yet; the first photo will try for it again. {error}"]
+    return []
