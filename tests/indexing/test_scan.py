@@ -34,7 +34,7 @@ def test_the_turn_is_from_how_the_photo_is_shown(album):
     assert album.sidecars() == []
 
 
-def test_case_5_a_sidecar_that_makes_the_photo_upright(album):
+def test_a_sidecar_that_makes_the_photo_upright(album):
     album.add("a.jpg", 1, 90)
     album.sidecar("a.jpg").write_text(foreign_sidecar(6))
     assert album.verdict("a.jpg", xmp=True) == ("upright", 0)
@@ -111,7 +111,7 @@ def test_a_new_model_analyses_again_and_keeps_decisions(album):
     assert (records["dismissed.jpg"].status, records["open.jpg"].status) == ("upright", "turn")
 
 
-def test_case_13_thumbnail_and_trash_folders_and_other_files_are_passed_over(album):
+def test_thumbnail_and_trash_folders_and_other_files_are_passed_over(album):
     for name in ("@eaDir/a.jpg", ".thumbnails/b.jpg", "#recycle/c.jpg", "darktable_exported/d.jpg"):
         album.add(name, 1, 90)
     for name in ("._a.jpg", "film.mp4", "notes.txt", "jpg"):
@@ -131,7 +131,7 @@ def test_a_photo_that_is_excluded_later_leaves_the_results(album):
 @pytest.mark.parametrize(
     ("data", "cause"), [(b"", "empty"), (jpeg(1)[:4000], "ends early"), (b"text" * 99, "")]
 )
-def test_case_17_a_bad_file_is_one_error_and_is_read_again_only_when_it_changes(
+def test_a_bad_file_is_one_error_and_is_read_again_only_when_it_changes(
     album, monkeypatch, data, cause
 ):
     (album.folder / "0.jpg").write_bytes(data)

@@ -118,7 +118,7 @@ def test_copies_are_tagged_as_they_arrive(album, start):
     eventually(lambda: album.tags("a.jpg") and album.tags("a.jpg") == album.tags("b.jpg"))
 
 
-def test_case_5_and_6_a_foreign_sidecar_counts_and_survives(album, start):
+def test_a_foreign_sidecar_counts_and_survives(album, start):
     watcher = start()
     for seed, orientation in enumerate((6, None)):
         album.sidecar(f"{seed}.jpg").write_text(foreign_sidecar(orientation))
@@ -129,7 +129,7 @@ def test_case_5_and_6_a_foreign_sidecar_counts_and_survives(album, start):
     assert 'xmp:Rating="4"' in album.text("1.jpg")
 
 
-def test_case_7_a_tag_removed_while_watching_stays_away(album, start):
+def test_a_tag_removed_while_watching_stays_away(album, start):
     album.add("a.jpg", 1, 90)
     watcher = start()
     eventually(lambda: album.tags("a.jpg"))
@@ -140,7 +140,7 @@ def test_case_7_a_tag_removed_while_watching_stays_away(album, start):
 
 
 @pytest.mark.parametrize("written", [0, 1, 300, 6000])
-def test_case_9_half_a_file_is_waited_for_in_silence(album, start, written):
+def test_half_a_file_is_waited_for_in_silence(album, start, written):
     watcher = start()
     data = jpeg(1, 90)
     with open(album.folder / "a.jpg", "wb", buffering=0) as file:
@@ -160,7 +160,7 @@ def test_a_file_that_stays_short_becomes_one_error(album, start):
     assert watcher.verdicts == [("a.jpg", "error")]
 
 
-def test_case_10_a_network_mount_is_polled(album, start, monkeypatch):
+def test_a_network_mount_is_polled(album, start, monkeypatch):
     mount = SimpleNamespace(mountpoint=str(album.folder), fstype="nfs4", opts="rw")
     monkeypatch.setattr("psutil.disk_partitions", lambda all: [mount])
     monkeypatch.setattr(events.Events, "dispatch", lambda *_: None)
@@ -171,7 +171,7 @@ def test_case_10_a_network_mount_is_polled(album, start, monkeypatch):
     eventually(lambda: not present())
 
 
-def test_case_10_lost_events_are_made_up_for_by_a_rescan(album, start, monkeypatch):
+def test_lost_events_are_made_up_for_by_a_rescan(album, start, monkeypatch):
     monkeypatch.setattr(events.Events, "dispatch", lambda *_: None)
     monkeypatch.setattr("upkin.watch.timing.Rest._LONGEST", 0)
     start(rescan=0.2)
@@ -180,7 +180,7 @@ def test_case_10_lost_events_are_made_up_for_by_a_rescan(album, start, monkeypat
 
 
 @pytest.mark.parametrize("mount_point_stays", [True, False])
-def test_case_11_an_unmounted_folder_is_not_forgotten(album, start, tmp_path, mount_point_stays):
+def test_an_unmounted_folder_is_not_forgotten(album, start, tmp_path, mount_point_stays):
     album.add("roll/a.jpg", 1, 90)
     watcher = start()
     eventually(lambda: album.tags("roll/a.jpg"))
@@ -250,7 +250,7 @@ def test_a_folder_that_is_deleted_and_made_again_at_once_is_still_heard(album, s
 
 
 @pytest.mark.parametrize("mount_point", [".", "card"])
-def test_case_11_a_drive_that_is_swapped_at_once_is_still_heard(album, start, drives, mount_point):
+def test_a_drive_that_is_swapped_at_once_is_still_heard(album, start, drives, mount_point):
     drives.memory(album.folder / mount_point)
     start(tick=1)
     drives.unplug(album.folder / mount_point)
@@ -260,7 +260,7 @@ def test_case_11_a_drive_that_is_swapped_at_once_is_still_heard(album, start, dr
     eventually(lambda: album.tags(f"{mount_point}/a.jpg") == {RIGHT})
 
 
-def test_case_10_and_11_a_share_comes_and_goes_below_the_folder(album, start, drives, tmp_path):
+def test_a_share_comes_and_goes_below_the_folder(album, start, drives, tmp_path):
     (far := tmp_path / "far").mkdir()
     (far / "a.jpg").write_bytes(jpeg(1))
     (album.folder / "nas").mkdir()
@@ -288,7 +288,7 @@ def test_changes_of_letter_case_leave_one_record(album, start, drives):
 
 
 @pytest.mark.parametrize("at_start", [True, False])
-def test_case_12_at_the_inotify_limit_it_warns_once_and_polls(album, start, monkeypatch, at_start):
+def test_at_the_inotify_limit_it_warns_once_and_polls(album, start, monkeypatch, at_start):
     inotify = pytest.importorskip("watchdog.observers.inotify_c")
     add = inotify.InotifyFD.add_callback
 
@@ -308,7 +308,7 @@ def test_case_12_at_the_inotify_limit_it_warns_once_and_polls(album, start, monk
     assert sum("inotify watch limit" in note for note in watcher.notes) == 1
 
 
-def test_case_13_thumbnails_and_trash_are_ignored(album, start):
+def test_thumbnails_and_trash_are_ignored(album, start):
     watcher = start(patience=0)
     for name in ("@eaDir/a.jpg", ".thumbnails/b.jpg", "#recycle/deep/c.jpg"):
         album.add(name, 1, 90)

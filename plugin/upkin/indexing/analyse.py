@@ -4,20 +4,19 @@ import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from upkin.core.orientation import Orientation
 from upkin.library.photo import Analysis
 from upkin.orientation.engines import load_engine, model_version
 from upkin.orientation.verdict import sideways_under
 from upkin.photos.content import content_key
 from upkin.similarity.version import DESCRIPTOR_VERSION
+from upkin.sync.shown import OnRecord
 
 
 @dataclass(frozen=True)
 class AnalysisJob:
     path: Path
     engine: str
-    shown: Orientation | None = None
-    """How a host or a sidecar shows the photo; None for the way that the file declares."""
+    on_record: OnRecord = OnRecord()  # noqa: RUF009
 
 
 def model_name(engine: str) -> str:
@@ -37,7 +36,7 @@ def analyse(job: AnalysisJob) -> tuple[Analysis, bytes]:
     # That process reads this for a new sidecar. If it crashes or hangs exiv2, it must do so here.
     with contextlib.suppress(OSError, ValueError):
         embedded_packet(job.path)
-    shown = job.shown or photo.embedded
+    shown = job.on_record.shown(photo.embedded)
     judgement = load_engine(job.engine).judge(shown.apply(photo.pixels))
     verdict = judgement.verdict
     upright = shown.turned(verdict.turn)

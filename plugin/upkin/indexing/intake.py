@@ -7,21 +7,23 @@ from pathlib import Path
 
 from upkin.core.errors import IncompleteError, PhotoError, UnreachableError
 from upkin.core.orientation import Orientation
+from upkin.core.settings import Settings
 from upkin.core.workers import Workers
 from upkin.indexing.analyse import AnalysisJob, analyse, model_name
+from upkin.library.library import Library
 from upkin.library.photo import Analysis, IndexedPhoto, is_unchanged
 from upkin.orientation.engines import prepare_engine
 from upkin.photos.content import content_key
 from upkin.photos.paths import exists_as_spelled
-from upkin.sync.emit import Emitter
-from upkin.sync.orphans import clear_orphan
+from upkin.sync.orphans import clear_orphan, may_clear
+from upkin.sync.views import Views
 
 _BATCH = 256
 """How many files may be recognised before what is known of them is passed on."""
 
 
 @dataclass(frozen=True)
-class Taken:
+class Added:
     """A file that is now in the index under `photo`, or that failed."""
 
     path: Path
@@ -33,43 +35,52 @@ class Taken:
 
 
 class Intake:
-    def __init__(self, emitter: Emitter, workers: Workers, models: Collection[str]) -> None:
-        self._emitter = emitter
-        self._index, self._journal = emitter.library.index, emitter.library.journal
+    def __init__(
+        self,
+        library: Library,
+        settings: Settings,
+        views: Views,
+        workers: Workers,
+        models: Collection[str],
+        *,
+        dry_run: bool,
+    ) -> None:
+        self._library, self._settings, self._views = library, settings, views
+        self._index, self._journal = library.index, library.journal
+        self._dry_run = dry_run
         self._workers = workers
         self._models = models
-        self._engine = emitter.settings.engine
+        self._engine = settings.engine
         self._model = model_name(self._engine)
         self._prepared = False
 
     def prepare(self) -> None:
         """Have the model ready, downloading it if this is the first time."""
         if not self._prepared:
-            prepare_engine(self._engine, self._emitter.settings.weights)
+            prepare_engine(self._engine, self._settings.weights)
             self._index.set_fact("engine", self._engine)
             self._prepared = True
 
-    def take(self, paths: Iterable[Path]) -> Iterator[Taken]:
+    def add(self, paths: Iterable[Path]) -> Iterator[Added]:
         """Failures are not stored, since the caller may want to wait: see `store_failure`."""
         paths = iter(paths)
         stats: dict[Path, os.stat_result] = {}
-        recognised: list[Taken] = []
+        recognised: list[Added] = []
 
         def jobs() -> Iterator[AnalysisJob]:
             while len(recognised) < _BATCH and (path := next(paths, None)):
                 try:
                     stat = path.stat()
-                    taken = self._recognise(path, stat)
+                    added = self._recognise(path, stat)
                 except (OSError, PhotoError) as error:
                     cause = error.strerror if isinstance(error, OSError) else error
-                    taken = Taken(path, None, error=UnreachableError(cause))
-                if taken:
-                    recognised.append(taken)
+                    added = Added(path, None, error=UnreachableError(cause))
+                if added:
+                    recognised.append(added)
                 else:
                     self.prepare()
                     stats[path] = stat
-                    shown = self._emitter.views.recorded_orientation(path)
-                    yield AnalysisJob(path, self._engine, shown)
+                    yield AnalysisJob(path, self._engine, self._views.view(path).on_record)
 
         while True:
             for job, result in self._workers.map(analyse, jobs()):
@@ -79,12 +90,12 @@ class Intake:
                 return
             recognised.clear()
 
-    def store_failure(self, taken: Taken) -> None:
+    def store_failure(self, added: Added) -> None:
         """Remember a bad file, so that it is not read again until it changes."""
-        if taken.read and taken.stat and not isinstance(taken.error, UnreachableError):
-            self._index.photos.store_error(taken.path, taken.stat, self._model, str(taken.error))
+        if added.read and added.stat and not isinstance(added.error, UnreachableError):
+            self._index.photos.store_error(added.path, added.stat, self._model, str(added.error))
 
-    def _recognise(self, path: Path, stat: os.stat_result) -> Taken | None:
+    def _recognise(self, path: Path, stat: os.stat_result) -> Added | None:
         """Knows a file by its size and time or, when it was touched or moved, by its content."""
         photos = self._index.photos
         known = photos.at(path)
@@ -99,8 +110,8 @@ class Intake:
         if known is None or known.model not in self._models:
             return None
         if known.error:
-            return Taken(path, stat, error=PhotoError(known.error))
-        return Taken(path, stat, known.id)
+            return Added(path, stat, error=PhotoError(known.error))
+        return Added(path, stat, known.id)
 
     def _claim_moved(self, path: Path, stat: os.stat_result) -> IndexedPhoto | None:
         content = content_key(path)
@@ -109,28 +120,30 @@ class Intake:
                 return taken_meanwhile
             for old in self._index.photos.with_content(content):
                 if not old.error and not exists_as_spelled(old.path):
-                    if self._emitter.may_tidy(str(old.path.parent)):
-                        clear_orphan(self._emitter.library, old, moved=True)
+                    if not self._dry_run and may_clear(
+                        old.path.parent, self._settings, self._views
+                    ):
+                        clear_orphan(self._library, old, moved=True)
                     self._index.photos.move(old.id, path, stat)
                     return old
         return None
 
     def _store(
         self, path: Path, stat: os.stat_result, result: tuple[Analysis, bytes] | PhotoError
-    ) -> Taken:
+    ) -> Added:
         if not isinstance(result, PhotoError) and not is_unchanged(
             path, stat.st_size, stat.st_mtime_ns
         ):
             result = IncompleteError("the file changed while it was being read")
         if isinstance(result, PhotoError):
-            return Taken(path, stat, error=result, read=True)
+            return Added(path, stat, error=result, read=True)
         analysis, descriptor = result
         with self._index.transaction():
             old = self._index.photos.at(path)
             if old and old.analysis and old.analysis.content != analysis.content:
                 self._carry_over(old, old.analysis, analysis)
             photo = self._index.photos.store(path, stat, self._model, analysis, descriptor)
-        return Taken(path, stat, photo, read=True)
+        return Added(path, stat, photo, read=True)
 
     def _carry_over(self, photo: IndexedPhoto, old: Analysis, new: Analysis) -> None:
         """Keep the user's decisions when a file is saved again, as it is to add a keyword."""
@@ -146,7 +159,7 @@ class Intake:
         self._journal.carry_decisions(old.content, new.content)
         # Galleries turn a JPEG by its EXIF field or by its pixels. Without one, turned pixels
         # are more likely a new file than a decision.
-        in_gallery = self._emitter.views.serves(str(photo.path.parent), photo.emission.owner)
+        in_gallery = self._views.serves(str(photo.path.parent), photo.last_seen.owner)
         if pixels.then(new.embedded) != old.embedded and (same_pixels or in_gallery):
             decisions = self._journal.decisions(new.content)
             decided = decisions.decided or "turned"

@@ -28,19 +28,19 @@ def orient(
     prepare_engine(settings.engine, settings.weights)
     views = Views.load()
     progress.stage("Reading photos", len(photos))
-    work = (AnalysisJob(p, settings.engine, views.recorded_orientation(p)) for p in photos)
+    work = (AnalysisJob(p, settings.engine, views.view(p).on_record) for p in photos)
     with Workers(jobs) as workers:
         for job, result in workers.map(analyse, work):
             if isinstance(result, PhotoError):
                 progress.record(Record.of_error(job.path, result))
             else:
                 analysis, view = result[0], views.view(job.path)
-                memory = rules.Memory()
+                entry = rules.Entry()
                 if rules.turned_by_hand(view, analysis.embedded, served=False):
-                    memory = memory.decide("turned")
-                shown = rules.shown_now(view, analysis.embedded)
+                    entry = entry.decide("turned")
+                shown = view.on_record.shown(analysis.embedded)
                 record = rules.record_of(
-                    job.path, rules.standing(memory, analysis, shown), analysis, shown
+                    job.path, rules.standing(entry, analysis, shown), analysis, shown
                 )
                 progress.record(
                     record._replace(sidecar_error=str(view.error) if view.error else None)

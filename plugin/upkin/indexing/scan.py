@@ -1,4 +1,4 @@
-"""A scan: survey the folders, take in what is new, link it, and emit what has changed."""
+"""A scan: survey the folders, take in what is new, link it, and sync what has changed."""
 
 import os
 from collections.abc import Collection, Iterable, Sequence
@@ -11,7 +11,7 @@ from upkin.core.progress import Progress, Record
 from upkin.core.settings import Settings
 from upkin.core.workers import Workers
 from upkin.indexing.analyse import model_name
-from upkin.indexing.intake import Intake, Taken
+from upkin.indexing.intake import Added, Intake
 from upkin.indexing.survey import Findings, Survey
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
@@ -22,8 +22,8 @@ from upkin.orientation.verdict import sideways_under
 from upkin.photos.names import is_photo
 from upkin.photos.paths import all_canonical, canonical
 from upkin.photos.walk import Listing, outermost
-from upkin.sync.emit import Emitter
 from upkin.sync.rules import Ask, Request, record_of
+from upkin.sync.syncer import Syncer
 
 
 def scan(
@@ -47,14 +47,15 @@ def scan(
         settings = replace(settings, engine=library.index.fact("engine") or settings.engine)
         engines = list(ENGINES)
     with Workers(jobs) as workers:
-        emitter = Emitter(library, settings, dry_run=dry_run, deciding=request is not None)
-        stages = Stages(emitter, workers, engines, roots)
+        stages = Stages(
+            library, settings, workers, engines, roots, dry_run=dry_run, deciding=bool(request)
+        )
         unread = _survey(stages, progress, request)
         if total := sum(len(names) for _, names in unread):
             progress.stage("Reading photos", total)
             paths_to_read = (Path(folder, name) for folder, names in unread for name in names)
-            for taken in stages.intake.take(paths_to_read):
-                progress.record(stages.conclude(taken, request))
+            for added in stages.intake.add(paths_to_read):
+                progress.record(stages.conclude(added, request))
                 progress.advance()
         stages.finish(progress)
 
@@ -77,34 +78,44 @@ class Stages:
     """The parts of a scan, which the watcher runs piecemeal."""
 
     def __init__(
-        self, emitter: Emitter, workers: Workers, engines: Collection[str], roots: Sequence[Path]
+        self,
+        library: Library,
+        settings: Settings,
+        workers: Workers,
+        engines: Collection[str],
+        roots: Sequence[Path] = (),
+        *,
+        dry_run: bool = False,
+        deciding: bool = False,
     ) -> None:
         """Records by the current model of any of `engines` count as up to date."""
         models = {model_name(engine) for engine in engines}
-        self.emitter = emitter
-        self.survey = Survey(emitter, models)
-        self.intake = Intake(emitter, workers, models)
+        self.library, self.settings = library, settings
+        self.syncer = Syncer(library, settings, dry_run=dry_run, deciding=deciding)
+        self.views = views = self.syncer.views
+        self.survey = Survey(library, settings, views, models, dry_run=dry_run)
+        self.intake = Intake(library, settings, views, workers, models, dry_run=dry_run)
         self.roots = roots
         self._workers = workers
 
-    def conclude(self, taken: Taken, request: Request | None = None) -> Record:
-        if taken.photo is None:
-            self.intake.store_failure(taken)
-            return Record.of_error(taken.path, taken.error)
-        return self.settle(taken.photo, request)
+    def conclude(self, added: Added, request: Request | None = None) -> Record:
+        if added.photo is None:
+            self.intake.store_failure(added)
+            return Record.of_error(added.path, added.error)
+        return self.sync(added.photo, request)
 
-    def settle(self, photo: int, request: Request | None = None) -> Record:
-        index = self.emitter.library.index
-        if request is Ask.RESET and not self.emitter.dry_run:
+    def sync(self, photo: int, request: Request | None = None) -> Record:
+        index = self.library.index
+        if request is Ask.RESET and not self.syncer.dry_run:
             self._reunite(photo)
-        return self.emitter.settle(photo, request) or Record.of_error(
+        return self.syncer.sync(photo, request) or Record.of_error(
             index.photos.get(photo).path, "the file changed or vanished while it was being read"
         )
 
     def finish(self, progress: Progress) -> None:
-        """Link what has been taken in, and emit for every photo whose group has changed."""
-        library, roots = self.emitter.library, set(self.roots)
-        self.emitter.notify_hosts()
+        """Link what has been taken in, and sync every photo whose group has changed."""
+        library, roots = self.library, set(self.roots)
+        self.syncer.notify_hosts()
         link_photos(library, self._workers, progress)
         refresh_search(library.index)
         if touched := library.index.photos.touched():
@@ -112,14 +123,14 @@ class Stages:
         for photo in touched:
             path = library.index.photos.get(photo).path
             in_scope = not roots.isdisjoint((path, *path.parents))
-            if record := self.emitter.settle(photo, in_scope=in_scope):
+            if record := self.syncer.sync(photo, in_scope=in_scope):
                 progress.revised(record)
             progress.advance()
-        self.emitter.notify_hosts()
+        self.syncer.notify_hosts()
 
     def _reunite(self, photo: int) -> None:
         """Forget that the user said "not the same" of this photo."""
-        library = self.emitter.library
+        library = self.library
         analysis = library.index.photos.get(photo).analysis
         if analysis and library.journal.apart_from(analysis.content):
             with library.index.transaction():
@@ -162,19 +173,21 @@ def report_listing(listing: Listing, roots: Sequence[Path], progress: Progress) 
 def _report_known(
     stages: Stages, findings: Findings, progress: Progress, request: Request | None
 ) -> None:
-    for photo in findings.unsettled:
-        progress.record(stages.settle(photo, request))
+    for photo in findings.to_sync:
+        progress.record(stages.sync(photo, request))
     prefix = os.path.join(findings.listing.folder, "")
     for name, known in findings.unchanged.items():
-        photo, _, _, _, _, status, turn, confidence, sideways, shown, plain = known
+        photo, status, sideways = known.id, known.status, known.sideways
         if request and status != "error":
-            progress.record(stages.settle(photo, request))
-        elif plain:
+            progress.record(stages.sync(photo, request))
+        elif known.plain:
             if sideways is not None:
-                sideways = sideways_under(Orientation(shown), sideways)
-            progress.record(Record(prefix + name, status, turn, confidence, sideways=sideways))
+                sideways = sideways_under(Orientation(known.shown), sideways)
+            progress.record(
+                Record(prefix + name, status, known.turn, known.confidence, sideways=sideways)
+            )
         else:
-            progress.record(_as_stored(stages.emitter.library.index.photos.get(photo)))
+            progress.record(_as_stored(stages.library.index.photos.get(photo)))
 
 
 def _as_stored(photo: IndexedPhoto) -> Record:

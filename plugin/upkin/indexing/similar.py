@@ -107,7 +107,7 @@ class SimilarSearch:
         # One folder scanned with a lesser engine must not cost the rest their embeddings.
         engine = "full" if embedded else self._index.fact("engine") or self._settings.engine
         prepare_engine(engine, self._settings.weights)
-        job = AnalysisJob(path, engine, Views.load().recorded_orientation(path))
+        job = AnalysisJob(path, engine, Views.load().view(path).on_record)
         ((_, result),) = self._workers.map(analyse, [job])
         if isinstance(result, UpkinError):
             raise result

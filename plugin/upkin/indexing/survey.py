@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from upkin.core.settings import Settings
+from upkin.library.library import Library
 from upkin.library.photos import Known
 from upkin.photos.paths import is_file_as_spelled
 from upkin.photos.walk import Excludes, Listing, list_folder, walk
-from upkin.sync.emit import Emitter
-from upkin.sync.orphans import clear_orphan
-
-_UNKNOWN: Known = (0, -1, -1, False, None, "", 0, 0.0, None, 1, False)
+from upkin.sync.orphans import clear_orphan, may_clear
+from upkin.sync.views import Views
 
 
 @dataclass
@@ -20,20 +20,29 @@ class Findings:
     listing: Listing
     unread: list[str] = field(default_factory=list)
     """The names of files that are new, changed or back, or were analysed by another model."""
-    unsettled: list[int] = field(default_factory=list)
+    to_sync: list[int] = field(default_factory=list)
     """Photos whose sidecar, host record, group or settings have changed."""
     unchanged: dict[str, Known] = field(default_factory=dict)
 
 
 class Survey:
-    def __init__(self, emitter: Emitter, models: Collection[str]) -> None:
+    def __init__(
+        self,
+        library: Library,
+        settings: Settings,
+        views: Views,
+        models: Collection[str],
+        *,
+        dry_run: bool,
+    ) -> None:
         """Records made by one of `models` are up to date."""
-        self.losses: set[Path] = set()
+        self.lost_folders: set[Path] = set()
         """The folders in which photos have been marked absent. The reader may empty it."""
-        self._emitter = emitter
-        self._photos = emitter.library.index.photos
+        self._library, self._settings, self._views = library, settings, views
+        self._dry_run = dry_run
+        self._photos = library.index.photos
         self._models = models
-        self._excludes = Excludes(emitter.settings.exclude)
+        self._excludes = Excludes(settings.exclude)
 
     def tree(self, root: Path) -> Iterator[Findings]:
         """The findings for `root` and each folder below it. What is gone is marked absent."""
@@ -53,26 +62,28 @@ class Survey:
         return self._compare(folder, list_folder(str(folder), self._excludes))
 
     def _compare(self, root: Path, listing: Listing) -> Findings:
-        emitter, findings = self._emitter, Findings(listing)
+        findings = Findings(listing)
         indexed = self._photos.in_folder(listing.folder, self._models)
         if listing.photos:
-            # What was settled with sidecars on is settled for a scan that writes none, too.
-            policies = {emitter.policy(listing.folder, xmp) for xmp in (True, emitter.settings.xmp)}
-            stamps = emitter.views.stamps(listing)
+            # What was synced with sidecars on is in sync for a scan that writes none, too.
+            scene_tags, xmp = self._settings.scene_tags, self._settings.xmp
+            policies = {self._views.policy(listing.folder, on, scene_tags) for on in (True, xmp)}
+            stamps = self._views.stamps(listing)
             for name, stat in sorted(listing.photos.items()):
-                known = indexed.pop(name, _UNKNOWN)
-                photo, size, mtime, _, stamp, status, _, _, _, _, _ = known
-                if mtime != stat.st_mtime_ns or size != stat.st_size:
+                known = indexed.pop(name, None)
+                if not known or known.mtime != stat.st_mtime_ns or known.size != stat.st_size:
                     findings.unread.append(name)
-                elif status == "error" or (
-                    stamp and stamp[:8] in policies and stamp[8:] == stamps.get(name, "")
+                elif known.status == "error" or (
+                    (stamp := known.stamp)
+                    and stamp[:8] in policies
+                    and stamp[8:] == stamps.get(name, "")
                 ):
                     findings.unchanged[name] = known
                 else:
-                    findings.unsettled.append(photo)
+                    findings.to_sync.append(known.id)
         self._note_gone(root, listing.folder, indexed.items())
-        if listing.leftovers and not emitter.dry_run:
-            with emitter.library.index.transaction():  # so that no other command is writing one
+        if listing.leftovers and not self._dry_run:
+            with self._library.index.transaction():  # so that no other command is writing one
                 for leftover in listing.leftovers:
                     with contextlib.suppress(OSError):
                         os.unlink(leftover)
@@ -80,9 +91,7 @@ class Survey:
 
     def _note_gone(self, root: Path, folder: str, unlisted: Iterable[tuple[str, Known]]) -> None:
         # Look again: another command may have indexed a file that came after our listing.
-        missed = {
-            photo: Path(folder, name) for name, (photo, _, _, present, *_) in unlisted if present
-        }
+        missed = {known.id: Path(folder, name) for name, known in unlisted if known.present}
         gone = [
             photo
             for photo, path in missed.items()
@@ -91,10 +100,14 @@ class Survey:
         if gone:
             self._mark_gone(folder, gone)
             if not self._excludes.hide(root, Path(folder)):
-                self.losses.add(Path(folder))
+                self.lost_folders.add(Path(folder))
 
     def _mark_gone(self, folder: str, photos: list[int]) -> None:
-        if self._emitter.may_tidy(folder) and os.path.isdir(folder):
+        if (
+            not self._dry_run
+            and may_clear(Path(folder), self._settings, self._views)
+            and os.path.isdir(folder)
+        ):
             for photo in photos:
-                clear_orphan(self._emitter.library, self._photos.get(photo), moved=False)
+                clear_orphan(self._library, self._photos.get(photo), moved=False)
         self._photos.mark_absent(photos)

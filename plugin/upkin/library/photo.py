@@ -51,14 +51,14 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Emission:
+class LastSeen:
     """What Upkin last saw of a photo outside the index."""
 
     shown: Orientation | None = None
     """None until a new, changed or moved file has been looked at."""
     owner: str | None = None
     """The host that owns the photo; None where its sidecar is the record."""
-    seen: frozenset[tuple[str, str]] = frozenset()
+    tags: frozenset[tuple[str, str]] = frozenset()
     """Our tags that were found in place, as (where, tag). Only these can count as removed."""
     xmp: bool = False
     """Whether the user has ever asked for this photo's sidecar to be written."""
@@ -76,7 +76,7 @@ class IndexedPhoto:
     analysis: Analysis | None
     """The last that succeeded: with an error, it describes what the file held before."""
     standing: Standing
-    emission: Emission
+    last_seen: LastSeen
 
     @property
     def usable(self) -> bool:
@@ -89,7 +89,7 @@ class IndexedPhoto:
     @property
     def shown(self) -> Orientation:
         declared = self.analysis.embedded if self.analysis else Orientation.NORMAL
-        return self.emission.shown or declared
+        return self.last_seen.shown or declared
 
 
 def is_unchanged(path: Path, size: int, mtime: int) -> bool:

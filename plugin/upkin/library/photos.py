@@ -7,28 +7,40 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from upkin.core.orientation import Orientation
 from upkin.library.database import Database
-from upkin.library.photo import Analysis, Change, Emission, IndexedPhoto, Standing
+from upkin.library.photo import Analysis, Change, IndexedPhoto, LastSeen, Standing
 
 _ANALYSIS = (
     "content, format, width, height, embedded, upright, probability, sure, sideways, miniature"
 )
 _STANDING = "status, turn, confidence, decided, pending"
-_EMISSION = "shown, owner, seen, xmp"
+_LAST_SEEN = "shown, owner, seen, xmp"
 _ALL = (
-    f"id, folder, name, size, mtime, present, model, error, {_ANALYSIS}, {_STANDING}, {_EMISSION}"
+    f"id, folder, name, size, mtime, present, model, error, {_ANALYSIS}, {_STANDING}, {_LAST_SEEN}"
 )
 _UNDER = "(folder = ?1 OR (folder > ?2 AND folder < ?3))"
 
 
-Known = tuple[int, int, int, bool, str | None, str, int, float, float | None, int, bool]
-"""Enough of a row to tell that its file has not changed, and to report on most such files: id,
-size, time, whether it is present, stamp, status, turn, confidence, the stored first stage if
-unsure, how it is shown, and whether that is all there is to say. The time is -1 if it has to be
-read again. A rescan makes one for each photo, and a plain tuple is what SQLite gives fastest."""
+class Known(NamedTuple):
+    """Enough of a row to tell that its file has not changed, and to report on most such files."""
+
+    id: int
+    size: int
+    mtime: int
+    """-1 if the file has to be read again."""
+    present: bool
+    stamp: str | None
+    status: str
+    turn: int
+    confidence: float
+    sideways: float | None
+    """The stored first stage, if unsure."""
+    shown: int
+    plain: bool
+    """Whether that is all there is to say."""
 
 
 class Photos:
@@ -72,7 +84,7 @@ class Photos:
             (*models, os.fsencode(folder)),
         )
         encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
-        return {row[0].decode(encoding, errors): row[1:] for row in rows}
+        return {row[0].decode(encoding, errors): Known._make(row[1:]) for row in rows}
 
     def folders(self) -> list[str]:
         return list(map(os.fsdecode, self._database.column("SELECT DISTINCT folder FROM photos")))
@@ -157,16 +169,16 @@ class Photos:
     def touched(self) -> list[int]:
         return self._database.column("SELECT id FROM photos WHERE stamp IS NULL ORDER BY id")
 
-    def settle(
-        self, photo: int, standing: Standing, emission: Emission, change: Change | None, stamp: str
+    def store_standing(
+        self, photo: int, standing: Standing, last_seen: LastSeen, change: Change | None, stamp: str
     ) -> None:
-        seen = _seen_text(emission.seen)
+        seen = _seen_text(last_seen.tags)
         self._database.execute(
-            f"UPDATE photos SET ({_STANDING}, {_EMISSION}, change, stamp)"
+            f"UPDATE photos SET ({_STANDING}, {_LAST_SEEN}, change, stamp)"
             " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
             (
                 *standing,
-                *(emission.shown, emission.owner, seen, emission.xmp),
+                *(last_seen.shown, last_seen.owner, seen, last_seen.xmp),
                 *(json.dumps(astuple(change)) if change else None, stamp, photo),
             ),
         )
@@ -232,5 +244,5 @@ def _photo(row: Sequence[Any]) -> IndexedPhoto:
         *(photo, join_path(folder, name), size, mtime, bool(present), model, error),
         analysis=analysis,
         standing=Standing(*row[18:23]),
-        emission=Emission(_orientation(shown), owner, tags, bool(xmp)),
+        last_seen=LastSeen(_orientation(shown), owner, tags, bool(xmp)),
     )

@@ -10,8 +10,8 @@ from upkin.core.settings import Settings
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
 from upkin.linking import groups
-from upkin.sync.emit import Emitter
 from upkin.sync.rules import Ask, Request, TurnBy
+from upkin.sync.syncer import Syncer
 
 
 class Outcome(NamedTuple):
@@ -26,13 +26,13 @@ class Decider:
     def __init__(self, library: Library, settings: Settings) -> None:
         self.library = library
         self._photos = library.index.photos
-        self._emitter = Emitter(library, settings, deciding=True)
+        self._syncer = Syncer(library, settings, deciding=True)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._emitter.notify_hosts()
+        self._syncer.notify_hosts()
 
     def decide(self, photo: IndexedPhoto, choice: Ask | Orientation) -> Outcome:
         """Grant a request, or make the photo show in an orientation.
@@ -42,34 +42,34 @@ class Decider:
         """
         assert photo.analysis
         if isinstance(choice, Orientation):
-            self._settle(photo, None)
-            record = self._settle(photo, self._request_for(self._photos.get(photo.id), choice))
+            self._sync(photo, None)
+            record = self._sync(photo, self._request_for(self._photos.get(photo.id), choice))
         else:
-            record = self._settle(photo, choice)
+            record = self._sync(photo, choice)
         same = self._photos.with_content(photo.analysis.content)
         twins = [twin.id for twin in same if twin.usable and twin.id != photo.id]
         if twins:
-            self._settle_others(set(twins).intersection(self._photos.touched()))
+            self._sync_others(set(twins).intersection(self._photos.touched()))
         return Outcome(record, twins)
 
     def separate(self, group: int, photo: int | None) -> tuple[list[groups.Parting], list[Record]]:
         """Take a photo out of a group, or break the group up, and correct the members' tags."""
         anothers = set(self._photos.touched())
         partings = groups.separate(self.library, group, None if photo is None else [photo])
-        return partings, self._settle_others(set(self._photos.touched()) - anothers)
+        return partings, self._sync_others(set(self._photos.touched()) - anothers)
 
     def rejoin(self, partings: Collection[groups.Parting]) -> list[Record]:
         anothers = set(self._photos.touched())
         groups.rejoin(self.library, partings)
-        return self._settle_others(set(self._photos.touched()) - anothers)
+        return self._sync_others(set(self._photos.touched()) - anothers)
 
-    def _settle_others(self, touched: Iterable[int]) -> list[Record]:
+    def _sync_others(self, touched: Iterable[int]) -> list[Record]:
         """Only what a decision touched: the rest is for the scan or watcher that touched it."""
-        records = [self._emitter.settle(photo, in_scope=False) for photo in sorted(touched)]
+        records = [self._syncer.sync(photo, in_scope=False) for photo in sorted(touched)]
         return [record for record in records if record]
 
-    def _settle(self, photo: IndexedPhoto, request: Request | None) -> Record:
-        if record := self._emitter.settle(photo.id, request):
+    def _sync(self, photo: IndexedPhoto, request: Request | None) -> Record:
+        if record := self._syncer.sync(photo.id, request):
             return record
         raise UpkinError("The file has changed or is out of reach. Scan its folder again.")
 

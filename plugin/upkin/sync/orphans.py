@@ -2,13 +2,20 @@
 
 import contextlib
 import os
+from pathlib import Path
 
 from upkin.core.errors import SidecarError
+from upkin.core.settings import Settings
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
 from upkin.metadata.sidecar_names import find_sidecar
-from upkin.sync.rules import Memory, after_removal
-from upkin.sync.views import open_sidecar
+from upkin.sync.rules import Entry, after_removal
+from upkin.sync.views import Views, open_sidecar
+
+
+def may_clear(folder: Path, settings: Settings, views: Views) -> bool:
+    """Only a command that writes tags in a folder removes sidecars from it."""
+    return settings.xmp or views.serves(str(folder))
 
 
 def clear_orphan(library: Library, photo: IndexedPhoto, *, moved: bool) -> None:
@@ -24,9 +31,9 @@ def clear_orphan(library: Library, photo: IndexedPhoto, *, moved: bool) -> None:
     journal, content = library.journal, photo.analysis.content
     with contextlib.suppress(SidecarError), library.index.transaction():
         sidecar = open_sidecar(photo.path)
-        memory = Memory(journal.decisions(content), journal.turn(content, photo.path))
-        if struck := sidecar.written - sidecar.fields.tags:
-            journal.set_decisions(content, after_removal(memory, struck).decisions)
-        redone = str(memory.turn.after.value) if moved and memory.turn else None
+        entry = Entry(journal.decisions(content), journal.turn(content, photo.path))
+        if removed := sidecar.written - sidecar.fields.tags:
+            journal.set_decisions(content, after_removal(entry, removed).decisions)
+        redone = str(entry.turn.after.value) if moved and entry.turn else None
         if sidecar.only_ours and sidecar.fields.orientation in (None, redone):
             sidecar.write(Fields())

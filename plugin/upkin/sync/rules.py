@@ -38,24 +38,16 @@ Request = Ask | TurnBy
 
 
 @dataclass(frozen=True)
-class Memory:
-    """The journal's entries for one file."""
+class Entry:
+    """What the journal holds for one file."""
 
     decisions: Decisions = Decisions()  # noqa: RUF009
     turn: Turn | None = None
 
-    def decide(self, decided: str) -> "Memory":
+    def decide(self, decided: str) -> "Entry":
         """The first decision stands, so noticing one again after a crash changes nothing."""
         decided = self.decisions.decided or decided
         return replace(self, decisions=replace(self.decisions, decided=decided))
-
-
-def shown_now(view: View, embedded: Orientation, turn: Turn | None = None) -> Orientation:
-    """The host's record, else the sidecar's, else the file's."""
-    filed = view.orientation or embedded
-    # A host that reads sidecars lags behind them, so it only counts where it has news.
-    lagging = turn and filed == turn.after and view.hosted in (turn.before, turn.start)
-    return filed if lagging or view.hosted in (None, embedded) else view.hosted or filed
 
 
 def turned_by_hand(view: View, embedded: Orientation, served: bool) -> bool:
@@ -65,75 +57,73 @@ def turned_by_hand(view: View, embedded: Orientation, served: bool) -> bool:
     return bool(view.owner or served) and view.orientation not in (None, embedded)
 
 
-def notice_turns(memory: Memory, photo: IndexedPhoto, view: View, served: bool) -> Memory:
+def notice_turns(entry: Entry, photo: IndexedPhoto, view: View, served: bool) -> Entry:
     """Bring our turn up to date with how the photo is shown, and take any other for the user's."""
     assert photo.analysis
     embedded = photo.analysis.embedded
-    shown = shown_now(view, embedded, memory.turn)
-    last = photo.emission
-    if memory.turn:
-        return _follow(memory, memory.turn, photo, view, shown)
+    shown = view.on_record.shown(embedded, entry.turn)
+    last = photo.last_seen
+    if entry.turn:
+        return _follow(entry, entry.turn, photo, view, shown)
     if last.shown and last.owner == view.owner and shown != last.shown:
-        return memory.decide("turned")
-    if turned_by_hand(view, embedded, served) and shown != memory.decisions.waived:
-        return memory.decide("turned")
-    return memory
+        return entry.decide("turned")
+    if turned_by_hand(view, embedded, served) and shown != entry.decisions.waived:
+        return entry.decide("turned")
+    return entry
 
 
-def _follow(
-    memory: Memory, turn: Turn, photo: IndexedPhoto, view: View, shown: Orientation
-) -> Memory:
+def _follow(entry: Entry, turn: Turn, photo: IndexedPhoto, view: View, shown: Orientation) -> Entry:
     moved = turn.path != photo.path
     turn = replace(turn, path=photo.path)
-    without = replace(memory, turn=None)
+    without = replace(entry, turn=None)
     if turn.state == "undoing":
         restored = view.recorded == turn.field_before and shown == turn.before
         ours = view.owner == turn.owner and shown in (turn.start, turn.after)
-        return replace(memory, turn=turn) if ours and not restored else without
+        return replace(entry, turn=turn) if ours and not restored else without
     if shown == turn.after:
-        return replace(memory, turn=replace(turn, state="done", owner=view.owner))
+        return replace(entry, turn=replace(turn, state="done", owner=view.owner))
     untouched = view.recorded in (None, turn.field_before)
     if untouched and (moved or view.owner != turn.owner):
         # The turn stayed behind, in a sidecar that was not moved or that the new owner ignores.
         again = Turn(photo.path, "wanted", view.owner, view.recorded, shown, shown, turn.after)
-        return replace(memory, turn=again)
+        return replace(entry, turn=again)
     if turn.state == "wanted" and shown == turn.start:
-        return replace(memory, turn=turn)
-    came_back_bare = untouched and photo.emission.shown is None
+        return replace(entry, turn=turn)
+    came_back_bare = untouched and photo.last_seen.shown is None
     return without if came_back_bare else without.decide("turned")
 
 
-def notice_removals(memory: Memory, seen: frozenset[tuple[str, str]], view: View) -> Memory:
+def notice_removals(entry: Entry, seen: frozenset[tuple[str, str]], view: View) -> Entry:
     """Take a tag that was in place, and is not now, as removed by the user."""
     gone = {tag for where, tag in seen if where in view.tags and tag not in view.tags[where]}
-    return after_removal(memory, gone | view.struck)
+    return after_removal(entry, gone | view.removed_tags)
 
 
-def after_removal(memory: Memory, tags: Iterable[str]) -> Memory:
+def after_removal(entry: Entry, tags: Iterable[str]) -> Entry:
     for kind in filter(None, map(load_manifest().tags.kind, tags)):
         if kind == "turn":
-            memory = memory.decide("dismissed")
+            entry = entry.decide("dismissed")
         else:
-            removed = memory.decisions.removed | {kind}
-            memory = replace(memory, decisions=replace(memory.decisions, removed=removed))
-    return memory
+            removed = entry.decisions.removed | {kind}
+            entry = replace(entry, decisions=replace(entry.decisions, removed=removed))
+    return entry
 
 
-def grant(request: Request, memory: Memory, photo: IndexedPhoto, view: View) -> Memory:
+def grant(request: Request, entry: Entry, photo: IndexedPhoto, view: View) -> Entry:
     assert photo.analysis
-    analysis, turn = photo.analysis, memory.turn
-    shown = shown_now(view, analysis.embedded, turn)
-    now = standing(memory, analysis, shown)
-    undone = replace(memory, turn=turn and replace(turn, state="undoing"))
+    analysis, turn = photo.analysis, entry.turn
+    shown = view.on_record.shown(analysis.embedded, turn)
+    now = standing(entry, analysis, shown)
+    undone = replace(entry, turn=turn and replace(turn, state="undoing"))
 
-    def turned(degrees: int) -> Memory:
+    def turned(degrees: int) -> Entry:
         # A turn that is only in a host's database has to be written down for undo to restore it.
         on_file = shown == (view.orientation or analysis.embedded)
         recorded = view.recorded if on_file else str(shown.value)
         field, before = (turn.field_before, turn.before) if turn else (recorded, shown)
         after = shown.turned(degrees)
         return replace(
-            memory, turn=Turn(photo.path, "wanted", view.owner, field, before, shown, after)
+            entry, turn=Turn(photo.path, "wanted", view.owner, field, before, shown, after)
         )
 
     match request:
@@ -143,24 +133,20 @@ def grant(request: Request, memory: Memory, photo: IndexedPhoto, view: View) -> 
             if now.status == "turn" or request is Ask.ACCEPT:
                 return turned(shown.turn_to(analysis.upright))
         case Ask.DISMISS | TurnBy():
-            return memory.decide("dismissed")
+            return entry.decide("dismissed")
         case Ask.UNDO if turn:
             return undone.decide("dismissed")
         case Ask.RESET:
             waived = shown if shown != analysis.embedded and not turn else None
-            return replace(memory, decisions=Decisions(waived=waived))
+            return replace(entry, decisions=Decisions(waived=waived))
         case Ask.REOPEN:
-            return replace(undone, decisions=replace(memory.decisions, decided=None))
-    return memory
+            return replace(undone, decisions=replace(entry.decisions, decided=None))
+    return entry
 
 
-def standing_in(view: View, memory: Memory, analysis: Analysis) -> Standing:
-    return standing(memory, analysis, shown_now(view, analysis.embedded, memory.turn))
-
-
-def standing(memory: Memory, analysis: Analysis, shown: Orientation) -> Standing:
+def standing(entry: Entry, analysis: Analysis, shown: Orientation) -> Standing:
     """The verdict on the photo as it is shown. What the user has decided is certain."""
-    decided, turn = memory.decisions.decided, memory.turn
+    decided, turn = entry.decisions.decided, entry.turn
     if turn and turn.state != "undoing":
         degrees = shown.turn_to(turn.after)
         confidence = 1.0 if decided else analysis.confidence

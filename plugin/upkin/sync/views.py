@@ -14,6 +14,7 @@ from upkin.hosts.records import Catalogue, HostRecord
 from upkin.hosts.registry import catalogues
 from upkin.metadata.sidecar_names import find_sidecar, sidecar_names
 from upkin.photos.walk import Listing
+from upkin.sync.shown import OnRecord
 
 if TYPE_CHECKING:
     from upkin.metadata.sidecar import Sidecar
@@ -34,7 +35,7 @@ class View:
     """The orientation in the database of a host that reads sidecars."""
     tags: dict[str, frozenset[str]] = field(default_factory=dict)
     """Our tags by where they are: `sidecar`, or a host's name with its id for the photo."""
-    struck: frozenset[str] = frozenset()
+    removed_tags: frozenset[str] = frozenset()
     """Tags that the sidecar says we wrote, and that are no longer in it."""
     sidecar: "Sidecar | None" = None
     error: SidecarError | None = None
@@ -42,6 +43,10 @@ class View:
     @property
     def orientation(self) -> Orientation | None:
         return None if self.recorded is None else Orientation.from_exif(self.recorded)
+
+    @property
+    def on_record(self) -> OnRecord:
+        return OnRecord(self.orientation, self.hosted)
 
     @property
     def own_tags(self) -> frozenset[str]:
@@ -59,14 +64,19 @@ class Views:
     def load(cls) -> Self:
         return cls(catalogues())
 
+    def reload(self) -> None:
+        self.hosts = catalogues()
+
     def serves(self, folder: str, owner: str | None = None) -> bool:
         """Whether an installed host shows what we emit for a photo in this folder."""
         if owner:
             return any(host.installed for host in self.hosts if host.name == owner)
         return any(host.covers(folder) for host in self.hosts if not host.owns_photos)
 
-    def setup_stamp(self, folder: str) -> str:
-        return "".join(f"{host.installed:d}{host.covers(folder):d}" for host in self.hosts)
+    def policy(self, folder: str, xmp: bool, scene_tags: bool) -> str:
+        """Sums up the settings. A photo's stamp is this, followed by the stamp of its view."""
+        hosts = [(host.installed, host.covers(folder)) for host in self.hosts]
+        return f"{crc32(ascii((load_manifest().tags, scene_tags, xmp, hosts)).encode()):08x}"
 
     def stamps(self, listing: Listing) -> dict[str, str]:
         """`View.stamp` by photo name, without opening a sidecar. Empty ones may be left out."""
@@ -103,13 +113,13 @@ class Views:
         return replace(
             View(stamp, None, sidecar.fields.orientation, hosted, sidecar=sidecar),
             tags=tags | {SIDECAR: sidecar.fields.tags},
-            struck=sidecar.written - sidecar.fields.tags,
+            removed_tags=sidecar.written - sidecar.fields.tags,
         )
 
     def recorded_orientation(self, photo: Path) -> Orientation | None:
-        """How to show a photo that has not been read yet; None for the way that it declares."""
-        view = self.view(photo)
-        return view.orientation or view.hosted
+        """How to show a photo that declares no orientation; None if nothing is on record."""
+        on_record = self.view(photo).on_record
+        return on_record.shown(Orientation.NORMAL) if any(on_record) else None
 
 
 def open_sidecar(photo: Path) -> "Sidecar":

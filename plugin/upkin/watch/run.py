@@ -24,7 +24,6 @@ from upkin.library.watcher_lock import sole_watcher
 from upkin.orientation.engines import ENGINES
 from upkin.photos.paths import canonical
 from upkin.photos.walk import outermost
-from upkin.sync.emit import Emitter
 from upkin.sync.views import Views
 from upkin.watch.timing import Timing
 from upkin.watch.watcher import Watcher
@@ -91,7 +90,7 @@ def _prepare(library: Library, setup: _Setup, workers: Workers, progress: Progre
     engine = setup.settings.engine
     # A scan beside us may have used a better engine. Its work is not to be undone.
     at_least_as_good = ENGINES[: ENGINES.index(engine) + 1]
-    stages = Stages(Emitter(library, setup.settings), workers, at_least_as_good, setup.roots)
+    stages = Stages(library, setup.settings, workers, at_least_as_good, setup.roots)
     stages.intake.prepare()
     list(workers.map(warm_up, [engine]))
     progress.note(f"Watching {', '.join(map(str, setup.roots)) or 'no folder yet'}")
@@ -107,7 +106,7 @@ def _follow(
     stop: threading.Event,
 ) -> _Setup:
     """Watch until stopped or in need of a fresh start, and return the set-up for that."""
-    index_file = stages.emitter.library.index.database.path
+    index_file = stages.library.index.database.path
     opened = index_file.stat()
     watcher = Watcher(stages, timing, progress)
     try:
@@ -119,7 +118,7 @@ def _follow(
                     return now
             except UpkinError as error:
                 progress.problem(f"{error} Watching goes on with the settings as they were.")
-            stages.emitter.views = Views.load()
+            stages.views.reload()
             watcher.tend()
             next_tick = time.monotonic() + timing.tick
             while (left := next_tick - time.monotonic()) > 0 and not stop.is_set():

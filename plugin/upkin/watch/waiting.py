@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from upkin.core.errors import IncompleteError, UnreachableError
-from upkin.indexing.intake import Taken
+from upkin.indexing.intake import Added
 from upkin.watch.changes import Changes, Scope
 
 _RETRY = 3600.0
@@ -15,7 +15,7 @@ _RETRY = 3600.0
 
 @dataclass
 class _Wait:
-    failure: Taken
+    failure: Added
     since: float
     state: tuple[int, ...] | None
     reported: bool = False
@@ -29,19 +29,19 @@ class Waiting:
     def __contains__(self, path: Path) -> bool:
         return path in self._waits
 
-    def holds(self, taken: Taken) -> bool:
+    def holds(self, added: Added) -> bool:
         """Begin to wait for this file, if its failure is of a kind that passes."""
-        self._waits.pop(taken.path, None)
-        if not isinstance(taken.error, IncompleteError | UnreachableError):
+        self._waits.pop(added.path, None)
+        if not isinstance(added.error, IncompleteError | UnreachableError):
             return False
-        state = _state(taken.path)
-        if taken.stat and state and state[:2] != (taken.stat.st_size, taken.stat.st_mtime_ns):
-            self._changes.note(Scope.PHOTO, taken.path)
+        state = _state(added.path)
+        if added.stat and state and state[:2] != (added.stat.st_size, added.stat.st_mtime_ns):
+            self._changes.note(Scope.PHOTO, added.path)
         elif state:
-            self._waits[taken.path] = _Wait(taken, time.monotonic(), state)
+            self._waits[added.path] = _Wait(added, time.monotonic(), state)
         return True
 
-    def given_up(self) -> Iterator[Taken]:
+    def given_up(self) -> Iterator[Added]:
         """The failures that have lasted. A file that has changed is sent to be read again."""
         for path, wait in list(self._waits.items()):
             waited = time.monotonic() - wait.since

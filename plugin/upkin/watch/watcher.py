@@ -36,7 +36,7 @@ class Watcher:
         self._stages, self._timing, self._progress = stages, timing, progress
         self._changes = Changes(timing.settle)
         self._waiting = Waiting(self._changes, timing.patience)
-        excludes = Excludes(stages.emitter.settings.exclude)
+        excludes = Excludes(stages.settings.exclude)
         self._roots = [Root(r, excludes, self._changes, timing, progress) for r in stages.roots]
         self._rescans: list[_Rescan] = []
         self._queue: OrderedDict[str, None] = OrderedDict()
@@ -49,17 +49,17 @@ class Watcher:
 
     def tend(self) -> None:
         """The chores of one tick."""
-        host_files = [_stamp(f) for host in self._stages.emitter.views.hosts for f in host.files()]
+        host_files = [_stamp(f) for host in self._stages.views.hosts for f in host.files()]
         for root in self._roots:
             root.host_changed |= self._host_files not in (None, host_files)
             root.tend()
             if not any(rescan.root is root for rescan in self._rescans) and root.claim_rescan():
                 self._rescans.append(_Rescan(self._stages.survey.tree(root.path), root))
         self._host_files = host_files
-        # A mount that was away only between two ticks looks unchanged, so look at losses again.
-        while self._stages.survey.losses:
-            self._changes.note(Scope.FOLDER, self._stages.survey.losses.pop())
-        self._stages.emitter.notify_hosts()
+        # A mount that was away only between two ticks looks unchanged, so look again.
+        while self._stages.survey.lost_folders:
+            self._changes.note(Scope.FOLDER, self._stages.survey.lost_folders.pop())
+        self._stages.syncer.notify_hosts()
         for failure in self._waiting.given_up():
             self._progress.record(self._stages.conclude(failure))
             self._note_work()
@@ -104,8 +104,8 @@ class Watcher:
             self._note_work()
             return
         report_listing(findings.listing, self._stages.roots, self._progress)
-        for photo in findings.unsettled:
-            if record := self._stages.emitter.settle(photo):
+        for photo in findings.to_sync:
+            if record := self._stages.syncer.sync(photo):
                 self._progress.revised(record)
         found = (os.path.join(findings.listing.folder, name) for name in findings.unread)
         new = [p for p in found if p not in self._queue and Path(p) not in self._waiting]
@@ -118,14 +118,14 @@ class Watcher:
         count = min(_CHUNK, len(self._queue))
         chunk = [Path(self._queue.popitem(last=False)[0]) for _ in range(count)]
         ready = (p for p in chunk if is_file_as_spelled(p) and not self._changes.is_settling(p))
-        for taken in self._stages.intake.take(ready):
-            if self._waiting.holds(taken):
+        for added in self._stages.intake.add(ready):
+            if self._waiting.holds(added):
                 continue
-            record = self._stages.conclude(taken)
-            if taken.photo and record.error:
+            record = self._stages.conclude(added)
+            if added.photo and record.error:
                 continue  # it has changed again, and will be back
-            (self._progress.record if taken.read else self._progress.revised)(record)
-        self._stages.emitter.notify_hosts()
+            (self._progress.record if added.read else self._progress.revised)(record)
+        self._stages.syncer.notify_hosts()
         self._note_work()
 
     def _note_work(self) -> None:

@@ -65,7 +65,6 @@ class Actions:
         from upkin.menus.darktable.hand_over import TURNS_AT_ONCE, HandOver
         from upkin.menus.darktable.job import Job
         from upkin.orientation.engines import ENGINES
-        from upkin.sync.emit import Emitter
         from upkin.sync.rules import Ask
 
         paths = [
@@ -76,17 +75,16 @@ class Actions:
         # Whoever picks out a single photo has looked at it, so a doubtful turn is made too.
         request = Ask.UNDO if undo else Ask.ACCEPT if len(self._selection) == 1 else Ask.APPLY
         job = Job(self._conversation)
-        emitter = Emitter(self._library, self._settings, deciding=True)
-        hand_over = HandOver(emitter, self._catalogue, self._conversation)
         job.stage("Turning photos", len(paths))
         with Workers() as workers:
             # Whichever engine made the verdicts that the user has seen, they are kept.
-            stages = Stages(emitter, workers, ENGINES, roots=())
+            stages = Stages(self._library, self._settings, workers, ENGINES, deciding=True)
+            hand_over = HandOver(stages.syncer, self._catalogue, self._conversation)
             # A few at a time, so that a cancel leaves no turn to be made later.
             for start in range(0, len(paths), TURNS_AT_ONCE):
                 batch = paths[start : start + TURNS_AT_ONCE]
-                for taken in stages.intake.take(path for path in batch if is_photo(path.name)):
-                    job.record(stages.conclude(taken, request))
+                for added in stages.intake.add(path for path in batch if is_photo(path.name)):
+                    job.record(stages.conclude(added, request))
                 hand_over.carry_out(batch)
                 job.advance(len(batch))
             stages.finish(Progress())

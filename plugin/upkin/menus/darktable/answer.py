@@ -70,7 +70,6 @@ def _catch_up(
     from upkin.indexing.scan import Stages
     from upkin.menus.darktable.catch_up import CatchUp
     from upkin.orientation.engines import ENGINES
-    from upkin.sync.emit import Emitter
 
     if command == "start":
         # Later, darktable's undo could attach a deleted tag's id when another tag has taken it.
@@ -79,7 +78,7 @@ def _catch_up(
                 conversation.send("unused", tag)
     at_least_as_good = ENGINES[: ENGINES.index(settings.engine) + 1]
     with Workers() as workers:
-        stages = Stages(Emitter(library, settings), workers, at_least_as_good, roots=())
+        stages = Stages(library, settings, workers, at_least_as_good)
         catch_up = CatchUp(stages, catalogue, conversation)
         catch_up.run(everything=command != "refresh")
     if command == "catch-up":

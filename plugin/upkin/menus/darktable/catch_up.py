@@ -45,10 +45,10 @@ class CatchUp:
         self._stages = stages
         self._catalogue = catalogue
         self._conversation = conversation
-        self._hand_over = HandOver(stages.emitter, catalogue, conversation)
-        self._index = stages.emitter.library.index
+        self._hand_over = HandOver(stages.syncer, catalogue, conversation)
+        self._index = stages.library.index
         self._file = self._index.derived / "darktable.json"
-        settings = stages.emitter.settings
+        settings = stages.settings
         self._seed = crc32(ascii((settings.engine, settings.scene_tags, settings.exclude)).encode())
         # Whoever imports from below a hidden folder means it.
         self._excludes = Excludes(glob for glob in settings.exclude if glob != ".*")
@@ -84,9 +84,9 @@ class CatchUp:
             os.nice(max(0, _NICENESS - os.nice(0)))  # the workers inherit this
         for start in range(0, len(unread), _BATCH):
             self.job.resume("Reading photos", len(unread), start)
-            for taken in self._stages.intake.take(unread[start : start + _BATCH]):
-                record = self._stages.conclude(taken)
-                if taken.read and record.error:
+            for added in self._stages.intake.add(unread[start : start + _BATCH]):
+                record = self._stages.conclude(added)
+                if added.read and record.error:
                     self.job.record(record)
                 self.job.advance()
             if start and start % _LINK_EVERY == 0:
@@ -105,7 +105,7 @@ class CatchUp:
         return _Fingerprint(crc32(ascii(photos).encode(), self._seed), crc32(ascii(edits).encode()))
 
     def _survey(self, folder: str) -> list[Path]:
-        """Settle darktable's photos in a folder, and return those that must be read first.
+        """Sync darktable's photos in a folder, and return those that must be read first.
 
         Its other files, and its subfolders, are not our business.
         """
@@ -117,9 +117,9 @@ class CatchUp:
         if imported and not _is_online(folder):
             return []
         findings = self._stages.survey.folder(path)
-        for photo in findings.unsettled:
+        for photo in findings.to_sync:
             if self._index.photos.get(photo).path.name in imported:
-                self._stages.settle(photo)
+                self._stages.sync(photo)
                 self._conversation.listen()
         return [path / name for name in findings.unread if name in imported]
 

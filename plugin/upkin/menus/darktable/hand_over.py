@@ -9,7 +9,7 @@ from upkin.hosts.darktable.catalogue import NAME, DarktableCatalogue
 from upkin.hosts.darktable.conversation import Conversation
 from upkin.hosts.darktable.orders import orders_for
 from upkin.library.photo import Change
-from upkin.sync.emit import Emitter
+from upkin.sync.syncer import Syncer
 
 _BATCH = 40
 TURNS_AT_ONCE = 4
@@ -18,10 +18,10 @@ TURNS_AT_ONCE = 4
 
 class HandOver:
     def __init__(
-        self, emitter: Emitter, catalogue: DarktableCatalogue, conversation: Conversation
+        self, syncer: Syncer, catalogue: DarktableCatalogue, conversation: Conversation
     ) -> None:
-        self._emitter = emitter
-        self._index = emitter.library.index
+        self._syncer = syncer
+        self._index = syncer.library.index
         self._catalogue = catalogue
         self._conversation = conversation
         self._tried: dict[Path, Change] = {}
@@ -49,9 +49,9 @@ class HandOver:
 
     def carry_out(self, paths: list[Path]) -> None:
         """Hand over what is pending for a few photos."""
-        photos, settle = self._index.photos, self._emitter.settle
+        photos, sync = self._index.photos, self._syncer.sync
         # Look once more, so that a turn which the user has made meanwhile wins.
-        ready = [photo for path in paths if (photo := photos.at(path)) and settle(photo.id)]
+        ready = [photo for path in paths if (photo := photos.at(path)) and sync(photo.id)]
         try:
             # With the index locked, no other command judges a photo that is half changed.
             with self._index.transaction():
@@ -65,7 +65,7 @@ class HandOver:
                     self._conversation.carry_out(orders)
         finally:
             for photo in ready:
-                settle(photo.id)
+                sync(photo.id)
 
 
 def _batches(changes: Mapping[Path, Change]) -> Iterator[list[Path]]:

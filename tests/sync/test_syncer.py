@@ -97,7 +97,7 @@ def test_a_sidecar_shared_with_a_raw_file_gets_no_orientation(album):
 
 
 @pytest.mark.parametrize("how", ["keyword", "file"])
-def test_case_7_a_removed_tag_stays_away_until_reset(album, how):
+def test_a_removed_tag_stays_away_until_reset(album, how):
     album.add("a.jpg", 1, 90)
     album.scan(xmp=True)
     if how == "keyword":

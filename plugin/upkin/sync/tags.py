@@ -1,14 +1,15 @@
-"""What a photo's sidecar, or its record in the host that owns it, should hold."""
+"""Which tags a photo gets and why, with all else that its sidecar or its host should hold."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.library.index import Index
-from upkin.library.photo import Change, IndexedPhoto
-from upkin.sync.rules import Memory, standing_in
+from upkin.library.photo import Change, IndexedPhoto, Standing
+from upkin.sync.rules import Entry, standing
 from upkin.sync.views import View
 
 _MOST_LINKS = 100
@@ -16,7 +17,7 @@ _MOST_LINKS = 100
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Target:
     tags: frozenset[str]
     links: tuple[str, ...]
     recorded: str | None
@@ -45,32 +46,38 @@ class Wanted:
         )
 
 
-def all_wanted(
-    index: Index, photo: IndexedPhoto, view: View, memory: Memory, scene_tags: bool
-) -> Wanted:
-    assert photo.analysis
+def tags_for(now: Standing, groups: Mapping[str, int]) -> frozenset[str]:
+    """One for a turn that the user has not decided on, and one for each group, by kind."""
     names = load_manifest().tags
-    tags = set()
-    now = standing_in(view, memory, photo.analysis)
+    tags = {names.for_group(kind, group) for kind, group in groups.items()}
     if now.turn and not now.decided:
         tags.add(names.for_turn(now.turn) if now.status == "turn" else names.check)
-    linked: set[int] = set()
-    for kind, group in index.links.groups_of(photo.id).items():
-        if kind not in memory.decisions.removed and (kind == "copy" or scene_tags):
-            tags.add(names.for_group(kind, group))
-            if view.sidecar:
-                linked.update(index.links.members(kind, group, _MOST_LINKS))
+    return frozenset(tags)
+
+
+def target_for(
+    index: Index, photo: IndexedPhoto, view: View, entry: Entry, scene_tags: bool
+) -> Target:
+    assert photo.analysis
+    now = standing(entry, photo.analysis, view.on_record.shown(photo.analysis.embedded, entry.turn))
+    groups = {
+        kind: group
+        for kind, group in index.links.groups_of(photo.id).items()
+        if kind not in entry.decisions.removed and (kind == "copy" or scene_tags)
+    }
+    links = _links(index, photo, groups) if view.sidecar else ()
+    return Target(tags_for(now, groups), links, _recorded(entry, view))
+
+
+def _links(index: Index, photo: IndexedPhoto, groups: Mapping[str, int]) -> tuple[str, ...]:
+    linked = {other for each in groups.items() for other in index.links.members(*each, _MOST_LINKS)}
     paths = [index.photos.get(other).path for other in linked - {photo.id}]
-    links = sorted(
-        os.path.relpath(path, photo.path.parent).replace(os.sep, "/")
-        for path in paths
-        if path.drive == photo.path.drive
-    )
-    return Wanted(frozenset(tags), tuple(links), _recorded(memory, view))
+    links = (os.path.relpath(p, photo.path.parent) for p in paths if p.drive == photo.path.drive)
+    return tuple(sorted(link.replace(os.sep, "/") for link in links))
 
 
-def _recorded(memory: Memory, view: View) -> str | None:
-    turn = memory.turn
+def _recorded(entry: Entry, view: View) -> str | None:
+    turn = entry.turn
     if turn is None or turn.state == "done":
         return view.recorded
     return turn.field_before if turn.state == "undoing" else str(turn.after.value)

@@ -1,0 +1,22 @@
+"""How a photo is shown now. Workers load this, so it imports no host."""
+
+from typing import NamedTuple
+
+from upkin.core.orientation import Orientation
+from upkin.library.journal import Turn
+
+
+class OnRecord(NamedTuple):
+    """The orientations that are on record for a photo outside its file."""
+
+    filed: Orientation | None = None
+    """In its sidecar, or in the host that owns it."""
+    hosted: Orientation | None = None
+    """In the database of a host that reads sidecars."""
+
+    def shown(self, embedded: Orientation, turn: Turn | None = None) -> Orientation:
+        """The host's record, else the sidecar's, else the file's."""
+        filed = self.filed or embedded
+        # A host that reads sidecars lags behind them, so it only counts where it has news.
+        lagging = turn and filed == turn.after and self.hosted in (turn.before, turn.start)
+        return filed if lagging or self.hosted in (None, embedded) else self.hosted or filed
