@@ -17,7 +17,7 @@ from upkin.api.base import (
 )
 
 if TYPE_CHECKING:
-    from upkin.hosts.host import Finding
+    from upkin.hosts.setup import Finding
     from upkin.setup.purge import PurgePlan
 
 

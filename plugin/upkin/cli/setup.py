@@ -10,7 +10,7 @@ from upkin import Library, UpkinError
 from upkin.cli import options
 from upkin.cli.output import count, say, show, show_json
 from upkin.cli.report import Report
-from upkin.hosts.host import Finding
+from upkin.hosts.setup import Finding
 
 
 @click.command()

@@ -1,1 +1,1 @@
-"""The galleries that Upkin lives in, each behind one interface."""
+"""The galleries that Upkin lives in. Each has a `Gallery` to talk to and a `Setup` to install."""

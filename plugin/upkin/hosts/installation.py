@@ -2,13 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from upkin.core.atomic import write_atomically
 from upkin.core.errors import UpkinError
 from upkin.core.locations import private_folder, state_folder
+
+_WITH_HOME = (
+    "import os, runpy, sys; os.environ['UPKIN_HOME'] = sys.argv.pop(1); "
+    "runpy.run_module('upkin', run_name='__main__', alter_sys=True)"
+)
 
 
 @dataclass(frozen=True)
@@ -38,9 +44,6 @@ class Installation:
     library: Path | None = None
     """The host's database, if the user keeps it somewhere that its settings do not name."""
 
-    def covers(self, folder: str) -> bool:
-        return is_under(folder, self.folders)
-
     def save(self) -> None:
         private_folder("hosts")
         data = json.dumps(asdict(self), default=str, indent=2).encode()
@@ -57,7 +60,7 @@ def record_file(host: str) -> Path:
 
 
 def own_folder(host: str) -> Path:
-    """Where an adapter may keep files. Uninstalling removes it."""
+    """Where files may be kept for a gallery. Uninstalling removes it."""
     return state_folder() / "hosts" / host
 
 
@@ -81,3 +84,19 @@ def load_installation(host: str) -> Installation | None:
         raise UpkinError(
             f"{path} is damaged. Delete it and run `upkin install {host}` again."
         ) from error
+
+
+def own_command(python: str | None = None, *, from_flatpak: bool = False) -> tuple[str, ...]:
+    """How another program starts this very Upkin, whatever its PATH and working folder."""
+    # Hosts run commands in the photo's folder. Without -P, a numpy.py lying there would be run.
+    command: tuple[str, ...] = (python or sys.executable, "-P", "-m", "upkin")
+    if os.environ.get("UPKIN_HOME"):
+        if sys.platform == "win32":
+            command = (*command[:2], "-c", _WITH_HOME, str(state_folder()))
+        else:
+            command = ("env", f"UPKIN_HOME={state_folder()}", *command)
+    return ("flatpak-spawn", "--host", *command) if from_flatpak else command
+
+
+def python_of(command: Sequence[str]) -> str:
+    return command[command.index("-P") - 1]

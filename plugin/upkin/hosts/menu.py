@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from upkin.core.manifest import Manifest, load_manifest
-from upkin.hosts.host import Finding
 from upkin.hosts.installation import Installation
 from upkin.hosts.notify import notification_command
 from upkin.hosts.places import flatpak_of
+from upkin.hosts.setup import Finding
 
 # The entries go through a script because hosts disagree on how to unquote Exec, and because only
 # something outside Python can tell the user that Python is gone.

@@ -1,58 +1,52 @@
-"""The hosts that Upkin knows."""
+"""The galleries that Upkin talks to."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from upkin.core.errors import UpkinError
 from upkin.core.manifest import load_manifest
-from upkin.hosts.darktable.adapter import Darktable
-from upkin.hosts.digikam.adapter import Digikam
-from upkin.hosts.geeqie.adapter import Geeqie
-from upkin.hosts.host import Host
-from upkin.hosts.installation import Installation, load_installation
-from upkin.hosts.records import Catalogue
+from upkin.hosts.darktable.gallery import Darktable
+from upkin.hosts.digikam.gallery import Digikam
+from upkin.hosts.gallery import Gallery
+from upkin.hosts.geeqie.gallery import Geeqie
+from upkin.hosts.installation import load_installation
 
-HOSTS: tuple[Host, ...] = (Darktable(), Digikam(), Geeqie())
+GALLERIES: tuple[type[Gallery], ...] = (Darktable, Digikam, Geeqie)
 """Where two have the same photo, the earlier one wins."""
 
 
-def host_named(name: str) -> Host:
-    for host in HOSTS:
-        if host.name == name.lower():
-            return host
-    names = ", ".join(host.name for host in HOSTS)
-    raise UpkinError(f"There is no host called {name!r}. Choose one of {names}.")
+def gallery_named(name: str) -> Gallery:
+    for kind in GALLERIES:
+        if kind.application.name == name.lower():
+            return kind(load_installation(kind.application.name))
+    names = ", ".join(kind.application.name for kind in GALLERIES)
+    raise UpkinError(f"There is no gallery called {name!r}. Choose one of {names}.")
 
 
-def installed() -> list[tuple[Host, Installation]]:
-    return [(host, found) for host in HOSTS if (found := load_installation(host.name))]
+def galleries() -> list[Gallery]:
+    """Those that are set up, or that have a database at its usual place."""
+    every = (gallery_named(kind.application.name) for kind in GALLERIES)
+    return [each for each in every if each.installed or any(map(Path.exists, each.files()))]
 
 
-def catalogues() -> list[Catalogue]:
-    """A view of each host that is set up, or that has a database at its usual place."""
-    return [found for host in HOSTS if (found := host.catalogue(load_installation(host.name)))]
-
-
-def watched() -> list[tuple[Host, Installation]]:
-    """The installed hosts that have no import hook of their own, and so need our watcher."""
+def watched() -> list[Gallery]:
+    """The installed galleries that have no import hook of their own, and so need our watcher."""
     hooks = load_manifest().hooks
-    return [(host, found) for host, found in installed() if "watch" in hooks.get(host.name, ())]
+    return [each for each in galleries() if each.installed and "watch" in hooks.get(each.name, ())]
 
 
 def watched_folders() -> list[Path]:
-    return sorted({folder for host, found in watched() for folder in host.folders(found)})
+    return sorted({folder for gallery in watched() for folder in gallery.folders})
 
 
 @contextmanager
 def changing_sidecar(photo: Path) -> Iterator[None]:
-    """Surrounds each write or removal of a sidecar. See `Host.changing_sidecar`."""
-    with ExitStack() as stack:
-        for host in HOSTS:
-            stack.enter_context(host.changing_sidecar(photo))
+    """Surrounds each write or removal of a sidecar."""
+    with Digikam(load_installation("digikam")).changing_sidecar(photo):
         yield
 
 
 def catch_up() -> None:
-    for host in HOSTS:
-        host.catch_up()
+    """Do what had to wait for a gallery to close."""
+    Digikam(load_installation("digikam")).sweep()

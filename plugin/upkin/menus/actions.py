@@ -6,28 +6,27 @@ from pathlib import Path
 from upkin import Library, PhotoError, Record, UpkinError, review
 from upkin.core.manifest import load_manifest
 from upkin.core.progress import Collector
-from upkin.hosts.host import Host
-from upkin.hosts.installation import load_installation
+from upkin.hosts.gallery import Gallery
 from upkin.hosts.notify import notify
-from upkin.hosts.registry import host_named
+from upkin.hosts.registry import gallery_named
 from upkin.photos.paths import all_canonical
 
 
 def run_action(host_name: str, action_id: str, selection: Sequence[Path]) -> str | None:
     """Tells the user, and returns, whatever the result will not say for itself."""
-    host = host_named(host_name)
+    host = gallery_named(host_name)
     try:
         with Library() as library:
             message = _run(library, host, action_id, selection)
     except (UpkinError, OSError) as error:
-        host.report_failure(str(error))
+        notify(str(error))
         raise
     if message:
         notify(message)
     return message
 
 
-def _run(library: Library, host: Host, action_id: str, selection: Sequence[Path]) -> str | None:
+def _run(library: Library, host: Gallery, action_id: str, selection: Sequence[Path]) -> str | None:
     action = next((each for each in load_manifest().actions if each.id == action_id), None)
     if not action:
         raise UpkinError(f"This menu entry is out of date. Run `upkin install {host.name}` again.")
@@ -39,13 +38,11 @@ def _run(library: Library, host: Host, action_id: str, selection: Sequence[Path]
     try:
         return _turn(library, photos, undo=action.command == "undo")
     finally:
-        if installation := load_installation(host.name):
-            host.redraw(installation, selection)
+        host.redraw(selection)
 
 
-def _show_similar(library: Library, host: Host, photo: Path) -> str | None:
-    installation = load_installation(host.name)
-    if not host.shows_matches or not installation:
+def _show_similar(library: Library, host: Gallery, photo: Path) -> str | None:
+    if not host.shows_photos:
         review.launch.open_review(similar_to=photo)
         return None
     try:
@@ -54,7 +51,7 @@ def _show_similar(library: Library, host: Host, photo: Path) -> str | None:
         raise UpkinError(f"Cannot read {photo.name}: {error}") from error
     if not matches:
         return "There is no other photo in the index yet."
-    host.show_matches(installation, [photo, *(Path(match.path) for match in matches)])
+    host.show_photos([photo, *(Path(match.path) for match in matches)])
     return None
 
 

@@ -7,7 +7,7 @@ from upkin.core.errors import UpkinError
 from upkin.core.manifest import load_manifest
 from upkin.core.settings import Settings, save_settings
 from upkin.hosts.installation import load_installation
-from upkin.hosts.registry import host_named, watched
+from upkin.hosts.registry import watched
 from upkin.orientation import engines
 from upkin.photos.paths import canonical
 from upkin.setup import installer
@@ -22,16 +22,16 @@ def install(
     config: Path | None,
     library: Path | None,
 ) -> list[str]:
-    host = host_named(name)
+    host = installer.setup_named(name)
     lines = installer.install(
         host, load_manifest(), config=config, folders=folders, library=library
     ) or [f"{host.title}'s files and settings are as they should be."]
     installation = load_installation(host.name)
     assert installation
     lines += _fetch_model(settings)
-    if (host, installation) in watched():
-        lines += [f"Watching {folder}" for folder in host.folders(installation)]
-        lines += install_service()
+    for gallery in watched():
+        if gallery.name == host.name:
+            lines += [f"Watching {folder}" for folder in gallery.folders] + install_service()
     for finding in host.diagnose(installation):
         if finding.level != "ok":
             lines += [finding.text, *([f"  {finding.remedy}"] if finding.remedy else [])]
@@ -39,8 +39,8 @@ def install(
 
 
 def uninstall(name: str) -> list[str]:
-    host = host_named(name)
-    used_watcher = any(each is host for each, _ in watched())
+    host = installer.setup_named(name)
+    used_watcher = any(gallery.name == host.name for gallery in watched())
     lines = installer.uninstall(host) or [f"Upkin is not installed in {host.title}."]
     return lines + remove_service() if used_watcher and not is_needed() else lines
 

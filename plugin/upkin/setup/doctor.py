@@ -1,22 +1,26 @@
-"""Checking Upkin's own files for `upkin doctor`, without changing or fetching anything."""
+"""Checking Upkin's files and each gallery for `upkin doctor`, changing and fetching nothing."""
 
 import contextlib
+import os
 
 from upkin.core.errors import UpkinError
 from upkin.core.locations import cache_folder, settings_file, state_folder
-from upkin.core.manifest import load_manifest
+from upkin.core.manifest import Manifest, load_manifest
 from upkin.core.settings import Settings, load_settings
 from upkin.features.backbone.weights import built_model
-from upkin.hosts.host import Finding
+from upkin.hosts.installation import Installation, load_installation, own_command, python_of
+from upkin.hosts.registry import galleries
+from upkin.hosts.setup import Finding, Setup
 from upkin.library import index, journal
 from upkin.library.library import is_sound, open_library
 from upkin.orientation.engines import model_version
-from upkin.setup.diagnosis import diagnose_hosts
+from upkin.setup import edits
+from upkin.setup.installer import SETUPS, outdated_files
 from upkin.setup.service.control import service_findings
 
 
 def all_findings() -> list[Finding]:
-    findings = _own_findings() + diagnose_hosts(load_manifest())
+    findings = _own_findings() + _hosts(load_manifest())
     with contextlib.suppress(UpkinError):  # a damaged install record, which is listed already
         findings += service_findings()
     return findings
@@ -66,3 +70,54 @@ def _library() -> list[Finding]:
             return [Finding("ok", f"The index and the journal in {state_folder()} are sound.")]
     except UpkinError as error:
         return [Finding("fault", str(error))]
+
+
+def _hosts(manifest: Manifest) -> list[Finding]:
+    findings = []
+    for host in SETUPS:
+        try:
+            if installation := load_installation(host.name):
+                findings += _host(host, installation, manifest)
+            elif host.application.is_present():
+                remedy = f"To work inside it, run `upkin install {host.name}`."
+                findings.append(Finding("note", f"{host.title} is not set up.", remedy))
+        except UpkinError as error:
+            findings.append(Finding("fault", str(error)))
+    return list(dict.fromkeys(findings))
+
+
+def _host(host: Setup, installation: Installation, manifest: Manifest) -> list[Finding]:
+    again = f"Run `upkin install {host.name}` again."
+    findings = []
+    python = python_of(installation.command)
+    if not os.path.exists(python):
+        findings.append(Finding("fault", f"{host.title} runs {python}, which is gone.", again))
+    elif os.path.dirname(python) != os.path.dirname(python_of(own_command())):
+        text = f"{host.title} runs another Upkin than this one: that of {python}."
+        findings.append(Finding("note", text, again))
+    files = host.files(installation, manifest)
+    for path in outdated_files(files) + [p for p in installation.files if p not in files]:
+        state = "is out of date" if path.exists() else "is missing"
+        findings.append(Finding("fault", f"{path} {state}.", again))
+    unmet = edits.unmet(host, host.edits(installation))
+    for path in dict.fromkeys(edit.path for edit in unmet):
+        wanted = ", ".join(f"{edit.key} = {edit.value}" for edit in unmet if edit.path == path)
+        text = f"{path} should have {wanted}."
+        findings.append(Finding("fault", text, f"Close {host.title}. {again}"))
+    present = galleries()
+    folders = [folder for each in present if each.name == host.name for folder in each.folders]
+    for folder in folders:
+        if not folder.is_dir():
+            remedy = f"Mount it, or run `upkin install {host.name} --folder FOLDER`."
+            findings.append(Finding("fault", f"{host.title}'s folder {folder} is missing.", remedy))
+    findings += host.diagnose(installation)
+    if all(finding.level != "fault" for finding in findings):
+        findings.insert(0, Finding("ok", f"{host.title} is set up in {installation.config}."))
+    for owner in present:
+        if owner.owns_photos and owner.name != host.name:
+            below = (folder for root in folders for folder, _, _ in os.walk(root))
+            if shared := next((f for f in below if owner.covers(f) or owner.records(f)), None):
+                text = f"{owner.title} and {host.title} share photos, as in {shared}. "
+                text += f"{owner.title} wins: it alone gets their tags and turns."
+                findings.append(Finding("note", text))
+    return findings

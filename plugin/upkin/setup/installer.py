@@ -9,17 +9,34 @@ from pathlib import Path
 from upkin.core.atomic import write_atomically
 from upkin.core.errors import UpkinError
 from upkin.core.manifest import Manifest
-from upkin.hosts import edits
-from upkin.hosts.command import own_command
-from upkin.hosts.host import Host
-from upkin.hosts.installation import Installation, load_installation, own_folder, record_file
+from upkin.hosts.darktable.setup import DarktableSetup
+from upkin.hosts.digikam.setup import DigikamSetup
+from upkin.hosts.geeqie.setup import GeeqieSetup
+from upkin.hosts.installation import (
+    Installation,
+    load_installation,
+    own_command,
+    own_folder,
+    record_file,
+)
 from upkin.hosts.places import flatpak_of
-from upkin.hosts.running import require_closed
+from upkin.hosts.setup import Setup
 from upkin.photos.paths import canonical
+from upkin.setup import edits
+
+SETUPS: tuple[Setup, ...] = (DarktableSetup(), DigikamSetup(), GeeqieSetup())
+
+
+def setup_named(name: str) -> Setup:
+    for host in SETUPS:
+        if host.name == name.lower():
+            return host
+    names = ", ".join(host.name for host in SETUPS)
+    raise UpkinError(f"There is no host called {name!r}. Choose one of {names}.")
 
 
 def install(
-    host: Host,
+    host: Setup,
     manifest: Manifest,
     *,
     config: Path | None = None,
@@ -35,14 +52,14 @@ def install(
     if strays := [folder for folder in folders if not folder.is_dir()]:
         raise UpkinError(f"{strays[0]} is not a folder. Create it, or name another with --folder.")
     earlier = load_installation(host.name)
-    config = config.absolute() if config else earlier.config if earlier else host.find_config()
+    config = (config or (earlier.config if earlier else host.application.find_config())).absolute()
     lines = []
     if earlier and earlier.config != config:
-        require_closed(host, config)
+        host.application.require_closed(config)
         lines += uninstall(host)
         earlier = Installation(host.name, config, earlier.folders)
     earlier = earlier or Installation(host.name, config)
-    folders = folders or earlier.folders or host.default_folders(config)
+    folders = folders or earlier.folders or host.default_folders()
     wanted = replace(
         earlier,
         folders=tuple(dict.fromkeys(map(canonical, folders))),
@@ -52,11 +69,11 @@ def install(
     return lines + _bring_about(host, wanted, manifest)
 
 
-def uninstall(host: Host) -> list[str]:
+def uninstall(host: Setup) -> list[str]:
     """Returns a line for each change: none if Upkin was not installed into this host."""
     if not (installation := load_installation(host.name)):
         return []
-    require_closed(host, installation.config)
+    host.application.require_closed(installation.config)
     lines = host.uninstall(installation)
     lines += edits.take_all_back(host, installation) + _remove(installation.files)
     for folder in sorted(installation.created, reverse=True):
@@ -73,16 +90,16 @@ def outdated_files(files: dict[Path, bytes]) -> list[Path]:
     return [path for path, data in files.items() if not path.is_file() or path.read_bytes() != data]
 
 
-def _bring_about(host: Host, installation: Installation, manifest: Manifest) -> list[str]:
+def _bring_about(host: Setup, installation: Installation, manifest: Manifest) -> list[str]:
     """The files and edits that `installation` lists are still those of the earlier install."""
     files = host.files(installation, manifest)
-    wanted = host.edits(installation, manifest)
+    wanted = host.edits(installation)
     values = {(edit.path, edit.key, edit.value) for edit in wanted}
     standing = edits.in_force(host, installation.edits)
     kept = [edit for edit in standing if (edit.path, edit.key, edit.value) in values]
     lines = []
     if kept != standing or edits.unmet(host, wanted):
-        require_closed(host, installation.config)
+        host.application.require_closed(installation.config)
         lines += host.before_editing(installation)
     lines += edits.take_back(host, [edit for edit in standing if edit not in kept])
     lines += _remove(path for path in installation.files if path not in files)

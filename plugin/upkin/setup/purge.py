@@ -12,10 +12,9 @@ from upkin.core.locations import cache_folder, settings_file, state_folder
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.core.progress import Progress
-from upkin.hosts.darktable.farewell import leave_farewell
+from upkin.hosts.darktable.cleanup import leave_cleanup_script
 from upkin.hosts.installation import load_installation
-from upkin.hosts.registry import HOSTS, catch_up, changing_sidecar, installed
-from upkin.hosts.running import require_closed
+from upkin.hosts.registry import catch_up, changing_sidecar
 from upkin.library import index, journal
 from upkin.library.library import Library, open_library
 from upkin.library.photo import Change
@@ -65,8 +64,8 @@ def purge(progress: Progress, *, keep_turns: bool) -> bool:
         )
         return False
     darktable = load_installation("darktable")
-    lines = [line for host in HOSTS for line in installer.uninstall(host)]
-    for line in (*lines, *leave_farewell(darktable, undoing)):
+    lines = [line for host in installer.SETUPS for line in installer.uninstall(host)]
+    for line in (*lines, *leave_cleanup_script(darktable, undoing)):
         progress.note(line)
     remove_own_files()
     progress.note("Removed the index, the journal, the settings and the model.")
@@ -74,8 +73,9 @@ def purge(progress: Progress, *, keep_turns: bool) -> bool:
 
 
 def _require_hosts_closed() -> None:
-    for host, installation in installed():
-        require_closed(host, installation.config)
+    for host in installer.SETUPS:
+        if installation := load_installation(host.name):
+            host.application.require_closed(installation.config)
 
 
 def undoing_in_hosts(library: Library) -> dict[Path, Change]:

@@ -10,8 +10,8 @@ from zlib import crc32
 from upkin.core.errors import SidecarError
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
-from upkin.hosts.records import Catalogue, HostRecord
-from upkin.hosts.registry import catalogues
+from upkin.hosts.gallery import Gallery, HostRecord
+from upkin.hosts.registry import galleries
 from upkin.metadata.sidecar_names import find_sidecar, sidecar_names
 from upkin.photos.walk import Listing
 from upkin.sync.shown import OnRecord
@@ -57,15 +57,15 @@ class View:
 
 
 class Views:
-    def __init__(self, hosts: Sequence[Catalogue]) -> None:
+    def __init__(self, hosts: Sequence[Gallery]) -> None:
         self.hosts = hosts
 
     @classmethod
     def load(cls) -> Self:
-        return cls(catalogues())
+        return cls(galleries())
 
     def reload(self) -> None:
-        self.hosts = catalogues()
+        self.hosts = galleries()
 
     def serves(self, folder: str, owner: str | None = None) -> bool:
         """Whether an installed host shows what we emit for a photo in this folder."""

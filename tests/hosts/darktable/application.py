@@ -11,8 +11,8 @@ from pathlib import Path
 from PIL import Image
 
 from tests.hosts.desktop import require, wait_for
-from upkin.hosts.darktable.catalogue import DarktableCatalogue
-from upkin.hosts.darktable.databases import Databases
+from upkin.hosts.darktable.gallery import Darktable
+from upkin.hosts.installation import Installation
 
 SETTINGS = {
     "show_splash_screen": "FALSE",
@@ -70,8 +70,7 @@ class Application:
         self.config.mkdir(parents=True)
         lines = [f"{key}={value}\n" for key, value in SETTINGS.items()]
         (self.config / "darktablerc").write_text("".join(lines))
-        databases = Databases(self.config / "library.db", self.config / "data.db")
-        self.catalogue = DarktableCatalogue(databases, None)
+        self.catalogue = Darktable(Installation("darktable", self.config))
         self._options = without_script_installer(desktop.folder / "darktable data")
         self._process = None
         desktop.xdotool("mousemove", 0, 0)  # a shortcut acts on the photo under the pointer
@@ -91,7 +90,7 @@ class Application:
             wait_for(lambda: self.lua(code) == "true", "Upkin's panel")
 
     def quit(self):
-        wait_for(self.catalogue.databases.is_calm, "darktable to finish its thumbnails")
+        wait_for(self.catalogue.database.is_calm, "darktable to finish its thumbnails")
         self._call("Quit", check=False)
         status = self._process.wait(60)
         assert status == 0, f"darktable ended with status {status}"
@@ -137,7 +136,7 @@ class Application:
         def query(connection):
             return connection.execute(sql, parameters).fetchall()
 
-        return self.catalogue.databases.read(query)
+        return self.catalogue.database.read(query)
 
     def wait_until_idle(self):
         busy = (

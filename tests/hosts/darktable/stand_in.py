@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 from upkin.hosts.darktable import mailbox
-from upkin.hosts.darktable.adapter import Darktable
+from upkin.hosts.darktable.gallery import Darktable
 from upkin.hosts.darktable.mailbox import join_line, split_line
 from upkin.hosts.installation import Installation, load_installation
 
@@ -33,7 +33,7 @@ CREATE TABLE data.tags (id INTEGER PRIMARY KEY, name VARCHAR UNIQUE, flags INTEG
 
 class StandIn:
     def __init__(self, *, installed=True, library="library.db"):
-        self.config = Darktable().config_places()[0]
+        self.config = Darktable.application.places()[0]
         self.config.mkdir(parents=True, exist_ok=True)
         self.library, self.data = self.config / library, self.config / "data.db"
         self.in_darkroom = False
@@ -56,7 +56,7 @@ class StandIn:
             return connection.execute(statement, parameters).fetchall()
 
     def catalogue(self):
-        return Darktable().catalogue(load_installation("darktable"))
+        return Darktable(load_installation("darktable"))
 
     def add(self, photo, version=0):
         folder = bytes(photo.parent)

@@ -66,7 +66,7 @@ def steps(darktable, photo):
     return set(darktable.rows(sql, darktable.id(photo)))
 
 
-def test_case_7_8_18_20_import_tag_find_similar_turn_and_export(darktable, roll, tmp_path):
+def test_tagged_found_and_turned_photos_export_upright_without_our_tags(darktable, roll, tmp_path):
     cat, astronaut, (motorcycle, _, _) = data.chelsea(), data.astronaut(), data.stereo_motorcycle()
     edited = save(tmp_path / "old/edited.jpg", cat, 90, exif=1)
     theirs = save(tmp_path / "old/theirs.jpg", data.camera(), 180)
@@ -84,7 +84,7 @@ def test_case_7_8_18_20_import_tag_find_similar_turn_and_export(darktable, roll,
     darktable.press(ROTATE)
     wait_for(lambda: darktable.orientation(theirs), "the user's turn")
     edits = steps(darktable, edited)
-    assert b"exposure" in dict(edits)
+    assert "exposure" in dict(edits)
     darktable.quit()
 
     darktable.desktop.upkin("install", "darktable")

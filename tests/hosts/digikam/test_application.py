@@ -123,7 +123,7 @@ class Digikam:
         return self.query(sql, self.id_of(photo))
 
 
-def test_cases_18_and_20_tags_and_turns_arrive_and_cost_the_user_nothing(tmp_path):
+def test_tags_and_turns_arrive_and_cost_the_user_nothing(tmp_path):
     with Desktop(tmp_path) as desktop:
         digikam = Digikam(desktop)
         notifications, pages = desktop.recorder("notify-send"), desktop.recorder("browser")

@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from upkin.core.errors import UpkinError
-from upkin.hosts.darktable.databases import PAUSE, Databases
+from upkin.hosts.database import PAUSE, Database
 
 _TRIGGER = "upkin keeps private: "
 """Followed by the root, so that tags stay known as ours after the manifest renames it."""
@@ -27,20 +27,20 @@ def is_under(column: str, root: str) -> str:
 
 def private_roots(connection: sqlite3.Connection) -> list[str]:
     rows = connection.execute("SELECT name FROM data.sqlite_master WHERE type = 'trigger'")
-    names = [name.decode() for (name,) in rows]
+    names = [name for (name,) in rows]
     return [name.removeprefix(_TRIGGER) for name in names if name.startswith(_TRIGGER)]
 
 
-def is_private(databases: Databases, root: str) -> bool:
-    return root in (databases.read(private_roots) or ())
+def is_private(database: Database, root: str) -> bool:
+    return root in (database.read(private_roots) or ())
 
 
-def make_private(databases: Databases, root: str) -> bool:
+def make_private(database: Database, root: str) -> bool:
     """Whether anything had to be done. Before darktable's first start nothing can be."""
-    if not (databases.data.exists() and databases.library.exists()) or is_private(databases, root):
+    if not all(map(Path.exists, database.files)) or is_private(database, root):
         return False
     _write(
-        databases.data,
+        database.files[1],
         f"CREATE TRIGGER IF NOT EXISTS {_trigger(root)} AFTER INSERT ON tags"
         f" WHEN {is_under('new.name', root)} BEGIN {_MARK} WHERE id = new.id; END;"
         f" {_MARK} WHERE {is_under('name', root)};",
@@ -48,10 +48,10 @@ def make_private(databases: Databases, root: str) -> bool:
     return True
 
 
-def remove_triggers(databases: Databases) -> list[str]:
+def remove_triggers(database: Database) -> list[str]:
     """Returns their roots. The tags that exist stay private."""
-    if roots := databases.read(private_roots) or []:
-        _write(databases.data, "".join(f"DROP TRIGGER {_trigger(root)};" for root in roots))
+    if roots := database.read(private_roots) or []:
+        _write(database.files[1], "".join(f"DROP TRIGGER {_trigger(root)};" for root in roots))
     return roots
 
 

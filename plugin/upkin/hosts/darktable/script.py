@@ -9,7 +9,7 @@ from pathlib import Path
 
 from upkin.core.manifest import Manifest
 from upkin.hosts.darktable import mailbox, preferences
-from upkin.hosts.darktable.catalogue import hidden_root
+from upkin.hosts.darktable.gallery import hidden_root
 
 SOURCES = Path(__file__).with_name("lua")
 _LANES = ("background", "action")
@@ -18,7 +18,7 @@ _LANES = ("background", "action")
 
 def script_files(config: Path, command: Sequence[str], manifest: Manifest) -> dict[Path, bytes]:
     folder = config / "lua" / "upkin"
-    modules = [file for file in sorted(SOURCES.glob("*.lua")) if file.stem != "farewell"]
+    modules = [file for file in sorted(SOURCES.glob("*.lua")) if file.stem != "cleanup"]
     files = {folder / file.name: file.read_bytes() for file in modules}
     heading = "-- Made from manifest.json by `upkin install darktable`, which overwrites it.\n"
     declared = _literal(_declaration(command, manifest))

@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 from urllib.parse import unquote
 
-from upkin.hosts.digikam.database import is_set_up
 from upkin.photos.paths import canonical
 
 _DEVICES = Path("/dev/disk")
@@ -20,8 +19,8 @@ WHERE albumRoot = ? AND status = 1 LIMIT 20
 
 def locate_collections(connection: sqlite3.Connection) -> dict[int, Path]:
     """The canonical folder of each collection that can be reached, by its id."""
-    if not is_set_up(connection):
-        return {}
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'ImageTags'").fetchone():
+        return {}  # digiKam makes the file some moments before the tables
     rows = connection.execute("SELECT id, identifier, specificPath FROM AlbumRoots").fetchall()
     found = {row[0]: _locate(connection, *row) for row in rows}
     return {key: canonical(Path(folder)) for key, folder in found.items() if folder}

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from upkin.core.manifest import load_manifest
-from upkin.hosts.digikam import database
-from upkin.hosts.digikam.catalogue import Address, select, tags_of
+from upkin.hosts.digikam.gallery import Address, select, setting, tags_of
 
 COLOURS = ("None", "Red", "Orange", "Yellow", "Green", "Blue", "Magenta", "Gray", "Black", "White")
 _PICKS = ("None", "Rejected", "Pending", "Accepted")
@@ -58,7 +57,7 @@ def read_held(connection: sqlite3.Connection, address: Address) -> Held | None:
     keywords = [
         tag for tag in tags if tag.partition("|")[0] not in (_INTERNAL, load_manifest().tags.root)
     ]
-    schema = int(database.setting(connection, "DBVersion") or 0)
+    schema = int(setting(connection, "DBVersion") or 0)
     return Held(modified or "", values, keywords, schema >= _SCHEMA_OF_DIGIKAM_8)
 
 

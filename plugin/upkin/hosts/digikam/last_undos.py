@@ -13,7 +13,7 @@ from upkin.core.atomic import write_atomically
 from upkin.core.errors import UpkinError
 from upkin.core.locations import private_folder
 from upkin.core.orientation import Orientation
-from upkin.hosts.digikam.catalogue import DigikamCatalogue, select
+from upkin.hosts.digikam.gallery import Digikam, select
 from upkin.hosts.digikam.held import is_at
 from upkin.hosts.digikam.withdrawal import open_sidecar
 from upkin.metadata.sidecar_names import find_sidecar
@@ -28,10 +28,10 @@ def note_undone(photo: Path, orientation: str) -> None:
     write_atomically(_notes() / name, os.fsencode(f"{orientation} {photo}"))
 
 
-def finish_undos(view: DigikamCatalogue) -> None:
+def finish_undos(view: Digikam) -> None:
     """digiKam must not be running."""
     assert view.database
-    with contextlib.closing(sqlite3.connect(view.database)) as connection, connection:
+    with contextlib.closing(sqlite3.connect(view.database.path)) as connection, connection:
         for note in _notes().glob("[!.]*"):
             undone, _, photo = os.fsdecode(note.read_bytes()).partition(" ")
             with contextlib.suppress(OSError, UpkinError):
@@ -39,7 +39,7 @@ def finish_undos(view: DigikamCatalogue) -> None:
 
 
 def _finish(
-    connection: sqlite3.Connection, view: DigikamCatalogue, photo: Path, undone: Orientation
+    connection: sqlite3.Connection, view: Digikam, photo: Path, undone: Orientation
 ) -> None:
     address = view.address(str(photo.parent), photo.name)
     row = address and select(connection, "Images.id, Images.modificationDate", address).fetchone()

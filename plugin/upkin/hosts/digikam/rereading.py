@@ -8,8 +8,7 @@ from pathlib import Path
 
 from upkin.core.errors import SidecarChangedError, SidecarError, UpkinError
 from upkin.core.locations import private_folder
-from upkin.hosts.digikam import database
-from upkin.hosts.digikam.catalogue import DigikamCatalogue
+from upkin.hosts.digikam.gallery import Digikam
 from upkin.hosts.digikam.held import WINDOW, Held, is_at, read_held
 from upkin.hosts.digikam.last_undos import note_undone
 from upkin.hosts.digikam.losses import Losses
@@ -19,7 +18,7 @@ from upkin.metadata.sidecar_names import find_sidecar
 
 
 @contextlib.contextmanager
-def rereading(view: DigikamCatalogue, photo: Path) -> Iterator[None]:
+def rereading(view: Digikam, photo: Path) -> Iterator[None]:
     with _as_sidecar_error(photo):
         concerned = view.address(str(photo.parent), photo.name) and photo.is_file()
     if not concerned:
@@ -42,7 +41,7 @@ def rereading(view: DigikamCatalogue, photo: Path) -> Iterator[None]:
             note_undone(photo, before.fields.orientation.strip())
 
 
-def before_turning_on(view: DigikamCatalogue) -> list[str]:
+def before_turning_on(view: Digikam) -> list[str]:
     """Once rereading is on, digiKam rereads each photo with a sidecar that is new to it."""
     if view.settings.rereads or not view.database:
         return []
@@ -59,10 +58,10 @@ def before_turning_on(view: DigikamCatalogue) -> list[str]:
                 "Configure digiKam, Metadata. Then run Tools, Maintenance, Sync Metadata and "
                 "Database, from database to image metadata, and install again."
             )
-    backup = private_folder("hosts", view.name) / view.database.name
+    backup = private_folder("hosts", view.name) / view.database.path.name
     for ending in ("", "-wal"):
-        if os.path.exists(f"{view.database}{ending}"):
-            shutil.copyfile(f"{view.database}{ending}", f"{backup}{ending}")
+        if os.path.exists(f"{view.database.path}{ending}"):
+            shutil.copyfile(f"{view.database.path}{ending}", f"{backup}{ending}")
     return [f"Kept a copy of digiKam's database as {backup}"]
 
 
@@ -77,7 +76,7 @@ def _as_sidecar_error(photo: Path) -> Iterator[None]:
         raise SidecarError(f"will not change the sidecar of {photo}: {error}") from error
 
 
-def _keep_values(view: DigikamCatalogue, photo: Path, held: Held, latest: float) -> None:
+def _keep_values(view: Digikam, photo: Path, held: Held, latest: float) -> None:
     place = find_sidecar(photo)
     wiped = SAVED if view.settings.clears else _saved(view, held)
     losses = Losses(photo, place.read, held, wiped)
@@ -93,7 +92,7 @@ def _keep_values(view: DigikamCatalogue, photo: Path, held: Held, latest: float)
         raise SidecarChangedError(f"digiKam's values have just been saved in {place.write}")
 
 
-def _saved(view: DigikamCatalogue, held: Held) -> frozenset[str]:
+def _saved(view: Digikam, held: Held) -> frozenset[str]:
     return view.settings.saved if held.version_8 else frozenset()
 
 
@@ -108,14 +107,14 @@ def _stand_out(sidecar: Path, latest: float, held: Held | None) -> None:
             os.utime(sidecar, (stat.st_atime, time))
 
 
-def _held(view: DigikamCatalogue, photo: Path) -> Held | None:
+def _held(view: Digikam, photo: Path) -> Held | None:
     address = view.address(str(photo.parent), photo.name)
     if not view.database or not address:
         return None
-    return database.read(view.database, lambda connection: read_held(connection, address))
+    return view.database.read(lambda connection: read_held(connection, address))
 
 
-def _with_sidecars(view: DigikamCatalogue) -> Iterator[tuple[Path, Path]]:
+def _with_sidecars(view: Digikam) -> Iterator[tuple[Path, Path]]:
     for root in view.collections.values():
         for folder, _, names in os.walk(root):
             present = set(names)

@@ -15,7 +15,7 @@ from upkin.core.atomic import write_atomically
 from upkin.core.errors import SidecarError
 from upkin.core.locations import private_folder
 from upkin.core.manifest import load_manifest
-from upkin.hosts.digikam.catalogue import DigikamCatalogue
+from upkin.hosts.digikam.gallery import Digikam
 from upkin.metadata.sidecar import Sidecar
 from upkin.metadata.sidecar_names import find_sidecar
 
@@ -38,11 +38,11 @@ def note_withdrawn(tags: Iterable[str]) -> None:
         write_atomically(_notes() / hashlib.sha256(tag.encode()).hexdigest()[:16], tag.encode())
 
 
-def sweep(view: DigikamCatalogue) -> None:
+def sweep(view: Digikam) -> None:
     """digiKam must not be running."""
     assert view.database
     collections = view.collections
-    with contextlib.closing(sqlite3.connect(view.database, timeout=1)) as connection:
+    with contextlib.closing(sqlite3.connect(view.database.path, timeout=1)) as connection:
         for note in _notes().glob("[!.]*"):
             noted = note.stat()
             with connection:

@@ -6,8 +6,8 @@ from pathlib import Path
 from upkin.core.errors import PhotoError, UpkinError
 from upkin.core.progress import Record
 from upkin.core.settings import Settings
-from upkin.hosts.darktable.catalogue import DarktableCatalogue
-from upkin.hosts.darktable.conversation import Conversation
+from upkin.hosts.darktable.gallery import Darktable
+from upkin.hosts.darktable.mailbox import Conversation
 from upkin.library.library import Library
 from upkin.photos.names import is_photo
 from upkin.photos.paths import all_canonical
@@ -18,7 +18,7 @@ class Actions:
         self,
         library: Library,
         settings: Settings,
-        catalogue: DarktableCatalogue,
+        catalogue: Darktable,
         conversation: Conversation,
     ) -> None:
         self._library = library
@@ -99,7 +99,7 @@ class Actions:
         ids = [version.id for version in self._catalogue.versions(path)]
         if image not in ids:
             raise UpkinError(
-                f"{path.name} is not in {self._catalogue.databases.library}. If darktable runs on "
+                f"{path.name} is not in {self._catalogue.database.path}. If darktable runs on "
                 "another library, run `upkin install darktable --library FILE`."
             )
         return image == ids[0]

@@ -7,9 +7,8 @@ from upkin.core.errors import IndexDamagedError, UpkinError
 from upkin.core.manifest import COMMANDS, load_manifest
 from upkin.core.settings import Settings, load_settings, save_settings
 from upkin.hosts.darktable import preferences, privacy
-from upkin.hosts.darktable.adapter import Darktable
-from upkin.hosts.darktable.catalogue import NAME, DarktableCatalogue
-from upkin.hosts.darktable.conversation import Abandoned, Cancelled, Conversation
+from upkin.hosts.darktable.gallery import NAME, Darktable
+from upkin.hosts.darktable.mailbox import Abandoned, Cancelled, Conversation
 from upkin.hosts.installation import load_installation
 from upkin.library.library import Library, open_library
 from upkin.menus.darktable.actions import Actions
@@ -37,8 +36,8 @@ def _work(conversation: Conversation) -> None:
     installation = load_installation(NAME)
     if installation is None:
         raise UpkinError("Upkin is not set up for darktable. Run `upkin install darktable`.")
-    catalogue = DarktableCatalogue(Darktable().databases(installation), installation)
-    privacy.make_private(catalogue.databases, load_manifest().tags.root)
+    catalogue = Darktable(installation)
+    privacy.make_private(catalogue.database, load_manifest().tags.root)
     with open_library() as library:
         if command not in COMMANDS:
             _catch_up(library, settings, catalogue, conversation, command)
@@ -61,7 +60,7 @@ def _exchange_settings(conversation: Conversation) -> Settings:
 def _catch_up(
     library: Library,
     settings: Settings,
-    catalogue: DarktableCatalogue,
+    catalogue: Darktable,
     conversation: Conversation,
     command: str,
 ) -> None:

@@ -15,8 +15,8 @@ from zlib import crc32
 from upkin.core.atomic import write_atomically
 from upkin.core.errors import UpkinError
 from upkin.core.progress import Progress
-from upkin.hosts.darktable.catalogue import DarktableCatalogue
-from upkin.hosts.darktable.conversation import Cancelled, Conversation
+from upkin.hosts.darktable.gallery import Darktable
+from upkin.hosts.darktable.mailbox import Cancelled, Conversation
 from upkin.indexing.scan import Stages
 from upkin.menus.darktable.hand_over import HandOver
 from upkin.menus.darktable.job import Job
@@ -38,9 +38,7 @@ _NONE = _Fingerprint(-1, -1)
 
 
 class CatchUp:
-    def __init__(
-        self, stages: Stages, catalogue: DarktableCatalogue, conversation: Conversation
-    ) -> None:
+    def __init__(self, stages: Stages, catalogue: Darktable, conversation: Conversation) -> None:
         self.job = Job(conversation)
         self._stages = stages
         self._catalogue = catalogue
@@ -72,7 +70,7 @@ class CatchUp:
 
     def _take_news(self) -> None:
         earlier = self._seen
-        self._seen = {folder: self._fingerprint(folder) for folder in self._catalogue.folders()}
+        self._seen = {folder: self._fingerprint(folder) for folder in self._catalogue.rolls()}
         unread: list[Path] = []
         # The latest imports come first, and last the folders that have left the library.
         for folder in self._seen | earlier:

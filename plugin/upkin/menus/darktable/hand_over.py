@@ -5,9 +5,8 @@ from pathlib import Path
 
 from upkin.core.progress import Progress
 from upkin.hosts.darktable import mailbox
-from upkin.hosts.darktable.catalogue import NAME, DarktableCatalogue
-from upkin.hosts.darktable.conversation import Conversation
-from upkin.hosts.darktable.orders import orders_for
+from upkin.hosts.darktable.gallery import NAME, Darktable, orders_for
+from upkin.hosts.darktable.mailbox import Conversation
 from upkin.library.photo import Change
 from upkin.sync.syncer import Syncer
 
@@ -17,9 +16,7 @@ TURNS_AT_ONCE = 4
 
 
 class HandOver:
-    def __init__(
-        self, syncer: Syncer, catalogue: DarktableCatalogue, conversation: Conversation
-    ) -> None:
+    def __init__(self, syncer: Syncer, catalogue: Darktable, conversation: Conversation) -> None:
         self._syncer = syncer
         self._index = syncer.library.index
         self._catalogue = catalogue

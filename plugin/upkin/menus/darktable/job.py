@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from upkin.core.progress import Progress, Record
-from upkin.hosts.darktable.conversation import Conversation
+from upkin.hosts.darktable.mailbox import Conversation
 
 
 class Job(Progress):

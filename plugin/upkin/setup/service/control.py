@@ -7,8 +7,8 @@ import sys
 from upkin.core.atomic import write_atomically
 from upkin.core.logs import log_file
 from upkin.core.settings import load_settings
-from upkin.hosts.host import Finding
 from upkin.hosts.registry import watched
+from upkin.hosts.setup import Finding
 from upkin.library.watcher_lock import watcher_is_running
 from upkin.setup.installer import outdated_files
 from upkin.setup.service.linux import Autostart, Systemd

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from upkin.core.errors import UpkinError
 from upkin.core.locations import state_folder
-from upkin.hosts.command import own_command
+from upkin.hosts.installation import own_command
 
 DESCRIPTION = "Upkin: watches photo folders"
 _PATIENCE = 120

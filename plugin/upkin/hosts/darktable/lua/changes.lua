@@ -1,7 +1,7 @@
 -- Carrying out Upkin's orders: attaching and detaching tags, and setting the flip module.
 
 local dt = require "darktable"
-local window = require((...):match("^.*/") .. "window") -- farewell.lua has its own copies of both
+local window = require((...):match("^.*/") .. "window") -- cleanup.lua has its own copies of both
 
 local changes = { in_progress = false }
 

@@ -10,56 +10,50 @@ from pathlib import Path
 
 from upkin.core.atomic import write_atomically
 from upkin.hosts.darktable import luarc
-from upkin.hosts.darktable.adapter import Darktable
+from upkin.hosts.darktable.gallery import Darktable, orders_for
 from upkin.hosts.darktable.mailbox import join_line
-from upkin.hosts.darktable.orders import orders_for
 from upkin.hosts.darktable.script import SOURCES
 from upkin.hosts.installation import Installation
 from upkin.library.photo import Change
 
-_FOLDER = "upkin_farewell"
-_MODULES = ("farewell.lua", "changes.lua", "lines.lua", "window.lua")
+_FOLDER = "upkin_cleanup"
+_MODULES = ("cleanup.lua", "changes.lua", "lines.lua", "window.lua")
 
 
-def leave_farewell(installation: Installation | None, pending: Mapping[Path, Change]) -> list[str]:
+def leave_cleanup_script(
+    installation: Installation | None, pending: Mapping[Path, Change]
+) -> list[str]:
     """Have darktable delete all our tags, and carry out the turns among `pending`.
 
     Call it after uninstalling, with the installation as it was. Returns lines for the user.
     """
-    catalogue = Darktable().catalogue(installation)
-    if catalogue is None:
-        return []
+    darktable = Darktable(installation)
     orders = b"".join(
         orders_for(versions, Change(turns=True, orientation=change.orientation))
         for path, change in pending.items()
-        if change.turns and (versions := catalogue.versions(path))
+        if change.turns and (versions := darktable.versions(path))
     )
-    orders += b"".join(join_line("delete", tag) for tag in catalogue.tags())
+    orders += b"".join(join_line("delete", tag) for tag in darktable.tags())
     if not orders:
         return []
-    config = catalogue.databases.data.parent
-    file = _orders_file(config)
+    file = darktable.config / "lua" / _FOLDER / "orders.txt"
     file.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(file, _turns_in(file) + orders, mode=0o600)
     for name in _MODULES:
         write_atomically(file.with_name(name), (SOURCES / name).read_bytes())
-    loader = config / "luarc"
+    loader = darktable.config / "luarc"
     text = loader.read_bytes().decode("latin-1") if loader.exists() else ""
-    write_atomically(loader, luarc.with_module(text, f"{_FOLDER}/farewell").encode("latin-1"))
+    write_atomically(loader, luarc.with_module(text, f"{_FOLDER}/cleanup").encode("latin-1"))
     return [
         "Start darktable once more: it then takes Upkin's tags out of its library and sidecars, "
         f"and deletes {file.parent}."
     ]
 
 
-def spare_tags(config: Path) -> None:
+def keep_tags(config: Path) -> None:
     """Upkin is back before the script has run, and would take the loss of its tags for a no."""
-    if (file := _orders_file(config)).exists():
+    for file in config.glob("lua/upkin_*/orders.txt"):
         write_atomically(file, _turns_in(file))
-
-
-def _orders_file(config: Path) -> Path:
-    return config / "lua" / _FOLDER / "orders.txt"
 
 
 def _turns_in(file: Path) -> bytes:

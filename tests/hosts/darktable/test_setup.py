@@ -9,9 +9,9 @@ from tests.hosts.darktable.stand_in import AS_EXIF, StandIn
 from tests.hosts.desktop import AWKWARD_FOLDER, require
 from upkin.core.manifest import load_manifest
 from upkin.hosts.darktable import luarc, mailbox
-from upkin.hosts.darktable.adapter import Darktable
-from upkin.hosts.darktable.farewell import leave_farewell
+from upkin.hosts.darktable.cleanup import leave_cleanup_script
 from upkin.hosts.darktable.script import SOURCES, script_files
+from upkin.hosts.darktable.setup import DarktableSetup
 from upkin.library.photo import Change
 from upkin.setup import installer
 
@@ -34,7 +34,7 @@ def test_luarc_comes_back_as_it_was(text):
 
 
 def test_installing_twice_changes_nothing_and_uninstalling_restores_all():
-    darktable, host = StandIn(installed=False), Darktable()
+    darktable, host = StandIn(installed=False), DarktableSetup()
     (darktable.config / "luarc").write_text('require "tools/script_manager"\n')
     settings = darktable.config / "darktablerc"
     installer.install(host, load_manifest())
@@ -50,7 +50,7 @@ def test_installing_twice_changes_nothing_and_uninstalling_restores_all():
 def test_a_library_can_be_named(tmp_path):
     darktable = StandIn(installed=False, library=tmp_path / "travel.db")
     darktable.add(tmp_path.resolve() / "a.jpg")
-    installer.install(Darktable(), load_manifest(), library=darktable.library)
+    installer.install(DarktableSetup(), load_manifest(), library=darktable.library)
     assert set(darktable.catalogue().records(str(tmp_path.resolve()))) == {"a.jpg"}
 
 
@@ -75,7 +75,7 @@ def test_the_manifest_and_any_path_reach_the_script_and_its_shell_as_text(tmp_pa
     assert os.fsdecode(lua(code, tmp_path)) == f"{label}|post-import-film|darktable|{ask}|"
 
 
-def test_case_18_any_bytes_cross_from_python_to_lua_and_back():
+def test_any_bytes_cross_from_python_to_lua_and_back():
     fields = [os.fsdecode(bytes(range(256))), "", "%0A%", "é\t图\r\n", ""]
     code = "local l = require 'lines' local f = l.split(io.read()) f[#f + 1] = #f[1]"
     echoed = lua(f"{code} io.write(l.join(f))", SOURCES, mailbox.join_line(*fields))
@@ -83,16 +83,16 @@ def test_case_18_any_bytes_cross_from_python_to_lua_and_back():
 
 
 @pytest.mark.parametrize("installed_again", [False, True])
-def test_the_farewell_names_our_tags_and_turns_only(installed_again):
+def test_the_cleanup_script_names_our_tags_and_turns_only(installed_again):
     darktable, photo = StandIn(installed=False), Path(os.path.realpath("/nowhere/a.jpg"))
     image = darktable.add(photo)
     darktable.attach(image, "family")
-    assert leave_farewell(None, {photo: Change(add=("Upkin|Turn|Left",))}) == []
+    assert leave_cleanup_script(None, {photo: Change(add=("Upkin|Turn|Left",))}) == []
     darktable.attach(image, "Upkin|Copies|1")
-    assert leave_farewell(None, {photo: Change(turns=True)})
+    assert leave_cleanup_script(None, {photo: Change(turns=True)})
     if installed_again:
-        installer.install(Darktable(), load_manifest())
-    orders = (darktable.config / "lua/upkin_farewell/orders.txt").read_bytes().splitlines()
+        installer.install(DarktableSetup(), load_manifest())
+    orders = (darktable.config / "lua/upkin_cleanup/orders.txt").read_bytes().splitlines()
     expected = [["change", str(image), str(photo.parent), "a.jpg", AS_EXIF]]
     expected += [] if installed_again else [["delete", "Upkin|Copies|1"]]
     assert [mailbox.split_line(line) for line in orders] == expected

@@ -1,4 +1,4 @@
-"""Showing photos in a given order, as a Geeqie collection."""
+"""Showing photos in Geeqie, as a collection, and having it redraw them."""
 
 import hashlib
 import os
@@ -8,10 +8,33 @@ from pathlib import Path
 
 from upkin.core.atomic import write_atomically
 from upkin.core.locations import private_folder
+from upkin.hosts import geeqie
+from upkin.hosts.application import Application
+from upkin.hosts.gallery import Gallery
 from upkin.hosts.installation import own_folder
+from upkin.hosts.places import flatpak_config, flatpak_of, xdg_config
 
 # A collection has no way to escape a quote, and holds UTF-8 only.
 _UNLISTABLE = re.compile('["\n\ud800-\udfff]')
+
+
+def _places() -> list[Path]:
+    return [xdg_config() / "geeqie", flatpak_config("org.geeqie.Geeqie") / "geeqie"]
+
+
+class Geeqie(Gallery):
+    application = Application("geeqie", "Geeqie", _places, "geeqierc.xml")
+    shows_photos = True
+
+    def selected_photo(self, path: Path) -> Path:
+        return path.readlink() if path.parent.parent == own_folder(self.name) / "links" else path
+
+    def show_photos(self, paths: Sequence[Path]) -> None:
+        geeqie.remote.Remote(flatpak_of(self.config)).open(write_collection(paths))
+
+    def redraw(self, selection: Sequence[Path]) -> None:
+        if self.application.running(self.config):
+            geeqie.remote.Remote(flatpak_of(self.config)).redraw(selection)
 
 
 def write_collection(paths: Sequence[Path]) -> Path:
@@ -23,11 +46,6 @@ def write_collection(paths: Sequence[Path]) -> Path:
     collection = folder / f"Similar to {_UNLISTABLE.sub('_', paths[0].stem)[:50]}.gqv"
     write_atomically(collection, os.fsencode("\n".join(lines)), mode=0o600)
     return collection
-
-
-def real_photo(path: Path) -> Path:
-    """The photo that a collection's entry stands for."""
-    return path.readlink() if path.parent.parent == own_folder("geeqie") / "links" else path
 
 
 def _listable(path: Path) -> Path:

@@ -5,11 +5,13 @@ import pytest
 from tests.album import RIGHT
 from tests.hosts.desktop import AWKWARD_FOLDER
 from upkin.core.errors import UpkinError
-from upkin.hosts.digikam import collections, database
-from upkin.hosts.registry import catalogues, watched_folders
+from upkin.hosts import database
+from upkin.hosts.digikam import collections
+from upkin.hosts.digikam.gallery import setting
+from upkin.hosts.registry import galleries, watched_folders
 
 
-def test_case_20_a_turn_in_the_database_counts_before_upkin_is_installed(album, digikam):
+def test_a_turn_in_the_database_counts_before_upkin_is_installed(album, digikam):
     digikam.add(album.add(f"{AWKWARD_FOLDER}/turned.jpg", 1, 90), orientation=6)
     digikam.add(album.add("left.jpg", 2, 90))
     album.add(os.fsdecode(b"\xff/\xfe.jpg"), 3)
@@ -30,7 +32,7 @@ def tagged(account, album, digikam):
 
 
 @pytest.mark.usefixtures("tagged")
-def test_case_7_a_tag_removed_in_the_database_stays_away(album, digikam):
+def test_a_tag_removed_in_the_database_stays_away(album, digikam):
     digikam.run("DELETE FROM ImageTags")
     assert album.scan()["a.jpg"].decided == "dismissed"
     assert album.sidecars() == []
@@ -56,36 +58,42 @@ def test_digikam_commits_in_the_middle_of_our_read(digikam, journal):
     def twice(connection):
         rows = connection.execute("SELECT * FROM Settings")
         rows.fetchone()  # an ordinary reader now holds a lock, and the stand-in does not wait
-        first = database.setting(connection, "count")
+        first = setting(connection, "count")
         if first == "1":
             digikam.run("UPDATE Settings SET value = '2' WHERE keyword = 'count'")
         return first
 
-    assert database.read(digikam.path, twice) == {"delete": "2", "wal": "1"}[journal]
+    assert (
+        database.Database("digiKam", digikam.path).read(twice)
+        == {"delete": "2", "wal": "1"}[journal]
+    )
 
 
 def test_an_open_transaction_is_neither_seen_nor_waited_for(digikam, monkeypatch):
     monkeypatch.setattr(database, "_PATIENCE", 0)
     digikam.database.executescript("PRAGMA synchronous = FULL; PRAGMA cache_size = 10; BEGIN")
     digikam.run("UPDATE Settings SET value = '99'")
-    assert database.read(digikam.path, lambda db: database.setting(db, "DBVersion")) == "15"
+    assert (
+        database.Database("digiKam", digikam.path).read(lambda db: setting(db, "DBVersion")) == "15"
+    )
     digikam.run("INSERT INTO Settings VALUES ('spills to the file', zeroblob(999999))")
     with pytest.raises(UpkinError, match="half written"):
-        database.read(digikam.path, lambda db: database.setting(db, "DBVersion"))
+        database.Database("digiKam", digikam.path).read(lambda db: setting(db, "DBVersion"))
 
 
 def test_reading_a_closed_database_leaves_no_file_behind(album, digikam):
     digikam.add(album.add("a.jpg", 1))
     digikam.run("PRAGMA journal_mode = wal")
     digikam.database.close()
-    assert list(catalogues()[0].records(str(album.folder))) == ["a.jpg"]
+    assert list(galleries()[0].records(str(album.folder))) == ["a.jpg"]
     assert list(digikam.path.parent.glob("digikam4*")) == [digikam.path]
 
 
 def test_a_database_that_cannot_be_read_is_said_so(album, digikam):
     digikam.path.write_text("rubbish" * 999)
+    os.utime(digikam.path, (0, 0))
     with pytest.raises(UpkinError, match="Cannot read digiKam's database"):
-        catalogues()[0].records(str(album.folder))
+        galleries()[0].records(str(album.folder))
 
 
 @pytest.mark.parametrize("devices_are_listed", [True, False])

@@ -2,19 +2,24 @@
 
 import os
 import sqlite3
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from zlib import crc32
 
+from upkin.core.errors import UpkinError
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
-from upkin.hosts.digikam import database
+from upkin.hosts.application import Application
+from upkin.hosts.database import Database
 from upkin.hosts.digikam.collections import locate_collections
-from upkin.hosts.digikam.settings import Settings
-from upkin.hosts.installation import Installation, is_under
-from upkin.hosts.records import HostRecord
+from upkin.hosts.digikam.settings import load_settings
+from upkin.hosts.gallery import Gallery, HostRecord
+from upkin.hosts.installation import Installation, is_under, own_folder
+from upkin.hosts.places import flatpak_config, windows_local, xdg_config
 from upkin.photos.names import suffix
 
 Address = dict[str, object]
@@ -23,30 +28,31 @@ Address = dict[str, object]
 _CONTAINER_TURNS = ("heic", "heif", "hif", "avif")
 
 
-class DigikamCatalogue:
-    name = "digikam"
-    owns_photos = False
+def _places() -> list[Path]:
+    if sys.platform == "darwin":
+        return [Path.home() / "Library" / "Preferences"]
+    if sys.platform == "win32":
+        return [windows_local()]
+    return [xdg_config(), flatpak_config("org.kde.digikam")]
 
-    def __init__(self, settings: Settings, installation: Installation | None) -> None:
-        self.settings = settings
-        self.installed = installation is not None
-        self._installation = installation
-        path = (installation and installation.library) or settings.database
-        self.database = path if path and os.path.isfile(path) else None
+
+class Digikam(Gallery):
+    application = Application("digikam", "digiKam", _places, "digikamrc", "--config")
+
+    def __init__(self, installation: Installation | None) -> None:
+        super().__init__(installation)
+        self.settings = load_settings(self.settings_file)
+        path = (installation and installation.library) or self.settings.database
+        self.database = Database(self.title, path) if path and os.path.isfile(path) else None
 
     @cached_property
     def collections(self) -> dict[int, Path]:
-        return database.read(self.database, locate_collections) if self.database else {}
+        return (self.database and self.database.read(locate_collections)) or {}
 
     @property
     def folders(self) -> Sequence[Path]:
         """Those that were named at install, or else all its collections."""
-        if not self._installation:
-            return ()
-        return self._installation.folders or list(self.collections.values())
-
-    def covers(self, folder: str) -> bool:
-        return is_under(folder, self.folders)
+        return (super().folders or list(self.collections.values())) if self.installed else ()
 
     def address(self, folder: str, name: str | None = None) -> Address | None:
         """None if digiKam cannot have such a folder or photo."""
@@ -66,13 +72,29 @@ class DigikamCatalogue:
     def records(self, folder: str, name: str | None = None) -> dict[str, HostRecord]:
         if not self.database or not (address := self.address(folder, name)):
             return {}
-        return database.read(self.database, lambda db: self._records(db, address))
+        return self.database.read(lambda db: self._records(db, address)) or {}
 
-    def files(self) -> list[str]:
-        return [f"{self.database}{ending}" for ending in ("", "-wal")] if self.database else []
+    def files(self) -> list[Path]:
+        return [self.database.path, Path(f"{self.database.path}-wal")] if self.database else []
 
-    def notify_pending(self) -> None:
-        pass
+    def changing_sidecar(self, photo: Path) -> AbstractContextManager[None]:
+        if not self.settings.rereads or not self.database:
+            return nullcontext()
+        from upkin.hosts.digikam.rereading import rereading
+
+        return rereading(self, photo)
+
+    def sweep(self) -> bool:
+        """False if withdrawn tags have to wait."""
+        if not os.path.exists(own_folder(self.name) / "withdrawn"):
+            return True
+        from upkin.hosts.digikam.withdrawal import sweep
+
+        with suppress(UpkinError, OSError, sqlite3.Error):
+            if self.installed and self.database and not self.application.running(self.config):
+                sweep(self)
+                return True
+        return False
 
     def _records(self, connection: sqlite3.Connection, address: Address) -> dict[str, HostRecord]:
         # A tag that leaves the database is the user's doing only while digiKam adds tags and never
@@ -81,11 +103,16 @@ class DigikamCatalogue:
         telling = settings.rereads and not settings.clears and "keywords" not in settings.saved
         tags = tags_of(connection, address, load_manifest().tags.root) if telling else {}
         # Ids start again in a new database, where a missing tag has not been removed by anyone.
-        epoch = crc32(f"{database.setting(connection, 'databaseUUID')}{telling}".encode()) << 32
+        epoch = crc32(f"{setting(connection, 'databaseUUID')}{telling}".encode()) << 32
         return {
             name: HostRecord(epoch + key, _orientation(name, value), frozenset(tags.get(key, ())))
             for key, name, value in select(connection, "Images.id, name, orientation", address)
         }
+
+
+def setting(connection: sqlite3.Connection, keyword: str) -> str:
+    row = connection.execute("SELECT value FROM Settings WHERE keyword = ?", (keyword,)).fetchone()
+    return str(row[0]) if row else ""
 
 
 def tags_of(

@@ -8,9 +8,10 @@ import pytest
 from tests.hosts.desktop import AWKWARD_FOLDER, require
 from upkin.core.errors import UpkinError
 from upkin.core.manifest import load_manifest
-from upkin.hosts.command import own_command
-from upkin.hosts.registry import catalogues, host_named, watched_folders
+from upkin.hosts.installation import own_command
+from upkin.hosts.registry import galleries, watched_folders
 from upkin.setup import installer
+from upkin.setup.installer import setup_named
 
 GEEQIERC = """<!-- Geeqie's own -->
 <gq>
@@ -58,12 +59,12 @@ def test_installing_twice_and_uninstalling_leaves_everything_as_it_was(
     assert "as they should be" in account.upkin("install", host).said
     assert account.files() == installed
     assert watched_folders() == [account.home]
-    assert [catalogue.name for catalogue in catalogues()] == [host]
+    assert [catalogue.name for catalogue in galleries()] == [host]
 
     assert account.upkin("uninstall", host).status == 0
     assert account.files() == before
     assert list(home.iterdir()) == []
-    assert catalogues() == []
+    assert galleries() == []
     assert "not installed" in account.upkin("uninstall", host).said
 
 
@@ -74,7 +75,7 @@ def test_uninstalling_keeps_what_the_user_changed_since(account, host):
     assert path.with_name(f"{path.name}.upkin-backup").read_text() == SETTINGS[host][1]
     path.write_text(path.read_text().replace("96", "128").replace("Mode=2", "Mode=1"))
     account.upkin("uninstall", host)
-    adapter, left = host_named(host), path.read_text()
+    adapter, left = setup_named(host), path.read_text()
     kept = {
         "geeqie": {"global/thumbnails.max_width": "128", "jpeg/writable": "true"},
         "digikam": {
@@ -84,7 +85,7 @@ def test_uninstalling_keeps_what_the_user_changed_since(account, host):
             "Metadata Settings/Rescan File If Modified": None,
         },
     }[host]
-    assert {key: adapter.read_setting(path, left, key) for key in kept} == kept
+    assert {key: adapter.read_setting(left, key) for key in kept} == kept
 
 
 @each_host
@@ -110,9 +111,9 @@ def test_a_digikam_started_with_another_settings_file_counts_only_for_that(accou
 @each_host
 def test_a_rename_in_the_manifest_replaces_the_entry(account, host):
     manifest = load_manifest()
-    installer.install(host_named(host), manifest)
+    installer.install(setup_named(host), manifest)
     renamed = replace(manifest.actions[0], id="find-kin", label="Find kin")
-    installer.install(host_named(host), replace(manifest, actions=(renamed,)))
+    installer.install(setup_named(host), replace(manifest, actions=(renamed,)))
     (entry,) = (account.home / MENUS[host]).glob("*.desktop")
     assert "Name=Find kin" in entry.read_text()
     assert " find-kin %F" in entry.read_text()
@@ -122,7 +123,7 @@ def test_a_rename_in_the_manifest_replaces_the_entry(account, host):
 
 
 def test_the_manifests_hooks_decide_whether_the_watcher_is_needed(account, monkeypatch):
-    geeqie, manifest = host_named("geeqie"), load_manifest()
+    geeqie, manifest = setup_named("geeqie"), load_manifest()
     with pytest.raises(UpkinError, match="post-import-film"):
         installer.install(geeqie, replace(manifest, hooks={"geeqie": ["post-import-film"]}))
     monkeypatch.setattr("upkin.hosts.registry.load_manifest", lambda: replace(manifest, hooks={}))
@@ -147,7 +148,7 @@ def test_a_flatpak_in_use_is_found_and_reaches_out_of_its_sandbox(account, host)
 )
 def test_digikams_place_on_other_systems(account, monkeypatch, platform, place):
     monkeypatch.setattr(sys, "platform", platform)
-    assert host_named("digikam").find_config() == account.home / place
+    assert setup_named("digikam").application.find_config() == account.home / place
 
 
 def test_moving_to_another_configuration_clears_the_first(account, tmp_path):
@@ -227,6 +228,6 @@ def test_upkin_home_reaches_the_command_on_windows_too(home, monkeypatch):
 
 def test_listing_the_hosts_imports_nothing_slow():
     slow = ["numpy", "psutil", "rich", "xml", "exiv2", "subprocess"]
-    code = "import sys, upkin.hosts.registry as r; r.catalogues(); print(*sys.modules)"
+    code = "import sys, upkin.hosts.registry as r; r.galleries(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not set(slow) & set(loaded)

@@ -1,19 +1,26 @@
 """Which photos darktable has, how it shows them, and which of our tags they carry."""
 
 import os
+import re
 import sqlite3
+import sys
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
+from upkin.hosts import places
+from upkin.hosts.application import Application
 from upkin.hosts.darktable import mailbox, privacy
-from upkin.hosts.darktable.databases import CALM, PAUSE, Databases
+from upkin.hosts.darktable.mailbox import join_line
+from upkin.hosts.database import CALM, PAUSE, Database
+from upkin.hosts.gallery import Gallery, HostRecord
 from upkin.hosts.installation import Installation
-from upkin.hosts.records import HostRecord
-from upkin.metadata.flip import orientation_of_flip
+from upkin.library.photo import Change
+from upkin.metadata.flip import flip_of_orientation, orientation_of_flip
 from upkin.photos.paths import all_canonical
 
 NAME = "darktable"
@@ -56,21 +63,26 @@ class _Rolls(NamedTuple):
     roots: list[str]
 
 
-class DarktableCatalogue:
-    name = NAME
+def _places() -> list[Path]:
+    if sys.platform == "win32":
+        return [places.windows_local() / NAME]
+    return [places.xdg_config() / NAME, places.flatpak_config("org.darktable.Darktable") / NAME]
+
+
+class Darktable(Gallery):
+    application = Application(NAME, "darktable", _places, "darktablerc", "--configdir")
     owns_photos = True
 
-    def __init__(self, databases: Databases, installation: Installation | None) -> None:
-        self.databases = databases
-        self.installed = installation is not None
-        self._installation = installation
+    def __init__(self, installation: Installation | None) -> None:
+        super().__init__(installation)
+        named = re.findall(r"(?m)^database=([^\r\n]+)", places.read_settings(self.settings_file))
+        library = self.config / (named[-1] if named else "library.db")
+        library = (installation and installation.library) or library
+        self.database = Database(self.title, library, data=self.config / "data.db")
         self._rolls: _Rolls | None = None
         self._resolved: dict[str, str] = {}
         self._resolved_at = time.monotonic()
-        self._lasting_gaps: set[bytes] = set()
-
-    def covers(self, folder: str) -> bool:
-        return bool(self._installation and self._installation.covers(folder))
+        self._lasting_gaps: set[str] = set()
 
     def records(self, folder: str, name: str | None = None) -> dict[str, HostRecord]:
         return {
@@ -78,15 +90,15 @@ class DarktableCatalogue:
             for name, (first, *_) in self.images(folder, name).items()
         }
 
-    def files(self) -> list[str]:
-        return [str(self.databases.library), str(self.databases.data)]
+    def files(self) -> list[Path]:
+        return self.database.files
 
     def notify_pending(self) -> None:
         mailbox.raise_flag()
 
-    def folders(self) -> list[str]:
+    def rolls(self) -> list[str]:
         """The canonical folders of all film rolls, the latest import first."""
-        rolls = self.databases.read(lambda connection: self._read_rolls(connection).by_folder) or {}
+        rolls = self.database.read(lambda connection: self._read_rolls(connection).by_folder) or {}
         return sorted(rolls, key=lambda folder: -max(rolls[folder]))
 
     def versions(self, photo: Path) -> list[Image]:
@@ -96,14 +108,14 @@ class DarktableCatalogue:
         """By file name: the version that stands for the photo, then its duplicates."""
         # Even to draw a thumbnail, darktable deletes a history and writes it back step by step.
         # Some histories have had gaps for years, though, so a gap that lasts is accepted.
-        first_seen: dict[bytes, float] = {}
+        first_seen: dict[str, float] = {}
         while True:
-            found, gaps = self.databases.read(
+            found, gaps = self.database.read(
                 lambda connection: self._read_images(connection, folder, name)
             ) or ({}, set())
             now = time.monotonic()
             first_seen = {gap: first_seen.get(gap, now) for gap in gaps - self._lasting_gaps}
-            if all(now - since > CALM for since in first_seen.values()) or self.databases.is_calm():
+            if all(now - since > CALM for since in first_seen.values()) or self.database.is_calm():
                 self._lasting_gaps |= gaps
                 return found
             time.sleep(PAUSE)
@@ -117,9 +129,9 @@ class DarktableCatalogue:
                 "SELECT name, EXISTS (SELECT 1 FROM tagged_images WHERE tagid = tags.id)"
                 f" FROM data.tags AS tags WHERE {ours}"
             )
-            return {name.decode(errors="replace"): bool(used) for name, used in rows}
+            return {name: bool(used) for name, used in rows}
 
-        return self.databases.read(query) or {}
+        return self.database.read(query) or {}
 
     def _read_rolls(self, connection: sqlite3.Connection) -> _Rolls:
         if time.monotonic() - self._resolved_at > _LINKS_LAST:
@@ -127,7 +139,7 @@ class DarktableCatalogue:
         if self._rolls is None or self._rolls.connection is not connection:
             by_folder: dict[str, dict[int, str]] = defaultdict(dict)
             rows = connection.execute("SELECT id, folder FROM film_rolls")
-            spellings = {film: os.fsdecode(stored or b"") for film, stored in rows}
+            spellings = {film: stored or "" for film, stored in rows}
             new = [spelling for spelling in spellings.values() if spelling not in self._resolved]
             self._resolved.update(zip(new, map(str, all_canonical(map(Path, new))), strict=True))
             for film, spelling in spellings.items():
@@ -138,7 +150,7 @@ class DarktableCatalogue:
 
     def _read_images(
         self, connection: sqlite3.Connection, folder: str, name: str | None
-    ) -> tuple[dict[str, list[Image]], set[bytes]]:
+    ) -> tuple[dict[str, list[Image]], set[str]]:
         rolls = self._read_rolls(connection)
         if not (films := rolls.by_folder.get(folder)):
             return {}, set()
@@ -149,13 +161,31 @@ class DarktableCatalogue:
         )
         rows = connection.execute(sql, [os.fsencode(name)] if name else []).fetchall()
         found: dict[str, list[Image]] = {}
-        for image, film, stored, _, flip, tags, _ in sorted(rows, key=lambda row: (row[3], row[0])):
-            filename = os.fsdecode(stored)
-            names = frozenset(tags.decode(errors="replace").split("\n") if tags else ())
+        for image, film, filename, _, flip, tags, _ in sorted(
+            rows, key=lambda row: (row[3], row[0])
+        ):
+            names = frozenset(tags.split("\n") if tags else ())
             found.setdefault(filename, []).append(
                 Image(image, films[film], filename, _orientation(flip), names)
             )
         return found, {row[-1] for row in rows if row[-1]}
+
+
+def orders_for(versions: Sequence[Image], change: Change) -> bytes:
+    """The lines for one photo. Its duplicates only lose the tags that they inherited."""
+    first, *duplicates = versions
+    flip = flip_of_orientation(change.orientation).hex() if change.turns else ""
+    lines = _order(first, flip, change.add, change.remove)
+    for duplicate in duplicates:
+        if inherited := sorted(duplicate.tags.intersection(change.remove)):
+            lines += _order(duplicate, "", (), inherited)
+    return lines
+
+
+def _order(image: Image, flip: str, add: Sequence[str], remove: Sequence[str]) -> bytes:
+    # The path lets the script check the id: darktable may be running on another library.
+    tags = [f"+{tag}" for tag in add] + [f"-{tag}" for tag in remove]
+    return join_line("change", image.id, image.folder, image.name, flip, *tags)
 
 
 def hidden_root() -> str:
@@ -167,7 +197,7 @@ def _under(roots: list[str]) -> str:
     return "({})".format(" OR ".join(privacy.is_under("tags.name", root) for root in roots))
 
 
-def _orientation(flip: bytes | None) -> Orientation | None:
-    if flip == b"off":  # with the module switched off, not even EXIF turns the photo
+def _orientation(flip: str | None) -> Orientation | None:
+    if flip == "off":  # with the module switched off, not even EXIF turns the photo
         return Orientation.NORMAL
-    return orientation_of_flip(bytes.fromhex(flip.decode())) if flip else None
+    return orientation_of_flip(bytes.fromhex(flip)) if flip else None

@@ -1,45 +1,37 @@
-"""Geeqie's adapter."""
+"""What Geeqie needs installed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import os
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import platformdirs
 
 from upkin.core.manifest import Manifest
 from upkin.hosts.geeqie import settings
-from upkin.hosts.geeqie.grouping import ungrouped, with_photo_types
-from upkin.hosts.host import Finding, Host
+from upkin.hosts.geeqie.gallery import Geeqie
 from upkin.hosts.installation import Edit, Installation
-from upkin.hosts.places import data_beside, flatpak_config, flatpak_of, read_settings, xdg_config
-from upkin.hosts.records import HostRecord
+from upkin.hosts.menu import menu_files, menu_findings
+from upkin.hosts.places import data_beside, read_settings
+from upkin.hosts.setup import Finding, Setup
+from upkin.photos.names import PHOTO_SUFFIXES, RAW_SUFFIXES, is_photo, suffix
 
 _ENTRY_KEYS = {"Categories": "X-Geeqie;", "OnlyShowIn": "X-Geeqie;", "MimeType": "image/*;"}
 
 
-class Geeqie(Host):
-    name = "geeqie"
-    title = "Geeqie"
-    shows_matches = True
+class GeeqieSetup(Setup):
+    application = Geeqie.application
 
-    def config_places(self) -> list[Path]:
-        return [xdg_config() / "geeqie", flatpak_config("org.geeqie.Geeqie") / "geeqie"]
-
-    def settings_file(self, config: Path) -> Path:
-        return config / "geeqierc.xml"
-
-    def default_folders(self, config: Path) -> list[Path]:
+    def default_folders(self) -> list[Path]:
         pictures = platformdirs.user_pictures_path()
         # Without a pictures folder, xdg-user-dirs names the home folder.
         return [pictures] if pictures.is_dir() and pictures != Path.home() else []
 
     def files(self, installation: Installation, manifest: Manifest) -> dict[Path, bytes]:
-        from upkin.hosts.menu import menu_files
-
         return menu_files(installation.config / "applications", installation, manifest, _ENTRY_KEYS)
 
-    def edits(self, installation: Installation, manifest: Manifest) -> list[Edit]:
-        path = self.settings_file(installation.config)
+    def edits(self, installation: Installation) -> list[Edit]:
+        path = Geeqie(installation).settings_file
         grouped = self._grouped(installation)
         for edit in installation.edits:
             if (edit.key, edit.value) == (settings.GROUPED, grouped):
@@ -47,20 +39,18 @@ class Geeqie(Host):
         values = {settings.GROUPED: with_photo_types(grouped, installation.folders)}
         return [Edit(path, key, value) for key, value in (settings.FOR_SIDECARS | values).items()]
 
-    def read_setting(self, path: Path, text: str, key: str) -> str | None:
+    def read_setting(self, text: str, key: str) -> str | None:
         return settings.read(text, key)
 
-    def write_setting(self, path: Path, text: str, key: str, value: str | None) -> str:
+    def write_setting(self, text: str, key: str, value: str | None) -> str:
         return settings.write(text, key, value)
 
     def before_editing(self, installation: Installation) -> list[str]:
-        path = self.settings_file(installation.config)
+        path = Geeqie(installation).settings_file
         settings.require_whole(path, read_settings(path))
         return []
 
     def diagnose(self, installation: Installation) -> list[Finding]:
-        from upkin.hosts.menu import menu_findings
-
         findings = menu_findings(installation)
         if not installation.folders:
             remedy = "Run `upkin install geeqie --folder FOLDER`."
@@ -79,50 +69,36 @@ class Geeqie(Host):
             findings.append(Finding("note", text, remedy))
         return findings
 
-    def catalogue(self, installation: Installation | None) -> "_Folders | None":
-        return _Folders(installation) if installation else None
-
-    def selected_photo(self, path: Path) -> Path:
-        from upkin.hosts.geeqie.collection import real_photo
-
-        return real_photo(path)
-
-    def show_matches(self, installation: Installation, paths: Sequence[Path]) -> None:
-        from upkin.hosts.geeqie.collection import write_collection
-        from upkin.hosts.geeqie.remote import Remote
-
-        Remote(flatpak_of(installation.config)).open(write_collection(paths))
-
-    def redraw(self, installation: Installation, selection: Sequence[Path]) -> None:
-        from upkin.hosts.geeqie.remote import Remote
-        from upkin.hosts.running import is_running
-
-        if is_running(self, installation.config):
-            Remote(flatpak_of(installation.config)).redraw(selection)
-
     def _grouped(self, installation: Installation) -> str:
-        text = read_settings(self.settings_file(installation.config))
+        text = read_settings(Geeqie(installation).settings_file)
         grouped = settings.read(text, settings.GROUPED)
         return settings.GROUPED_AT_FIRST if grouped is None else grouped
 
 
-@dataclass
-class _Folders:
-    """Geeqie has no database: it shows what the sidecars say."""
+def with_photo_types(grouped: str, folders: Iterable[Path]) -> str:
+    """Geeqie's list of the types to group by name, with ours added: it reads no other's sidecar.
 
-    installation: Installation
-    name: str = Geeqie.name
-    owns_photos: bool = False
-    installed: bool = True
+    A group is moved and deleted as one. So a type is left out if the user has, say, `scan.tif`
+    beside `scan.jpg`: deleting the copy would then take the master with it.
+    """
+    listed = [extension for extension in grouped.split(";") if extension]
+    added = [f".{ending}" for ending in sorted(ungrouped(grouped) - _with_namesakes(folders))]
+    listed += [] if ".xmp" in listed else [".xmp"]
+    place = listed.index(".xmp")
+    return ";".join(listed[:place] + added + listed[place:])
 
-    def covers(self, folder: str) -> bool:
-        return self.installation.covers(folder)
 
-    def records(self, folder: str, name: str | None = None) -> dict[str, HostRecord]:
-        return {}
+def ungrouped(grouped: str) -> set[str]:
+    listed = {extension.lstrip(".") for extension in grouped.lower().split(";")}
+    return set() if "%image" in listed else set(PHOTO_SUFFIXES - RAW_SUFFIXES - listed)
 
-    def files(self) -> list[str]:
-        return []
 
-    def notify_pending(self) -> None:
-        pass
+def _with_namesakes(folders: Iterable[Path]) -> set[str]:
+    found: set[str] = set()
+    for root in folders:
+        for _, _, names in os.walk(root):
+            endings = defaultdict(set)
+            for name in filter(is_photo, names):
+                endings[name.rpartition(".")[0]].add(suffix(name))
+            found.update(*(each for each in endings.values() if len(each) > 1))
+    return found

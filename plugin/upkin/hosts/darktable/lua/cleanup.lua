@@ -2,16 +2,16 @@
 -- that were not to be kept, out of the library and the sidecars. Then it removes itself.
 
 local dt = require "darktable"
-local changes = require "upkin_farewell/changes"
-local lines = require "upkin_farewell/lines"
-local window = require "upkin_farewell/window"
+local changes = require "upkin_cleanup/changes"
+local lines = require "upkin_cleanup/lines"
+local window = require "upkin_cleanup/window"
 
 local CONFIG = dt.configuration.config_dir
-local FOLDER = CONFIG .. "/lua/upkin_farewell"
+local FOLDER = CONFIG .. "/lua/upkin_cleanup"
 
 local function remove_self()
   local file = assert(io.open(CONFIG .. "/luarc", "rb"))
-  local rest = file:read("a"):gsub('require "upkin_farewell/farewell"\r?\n?', "")
+  local rest = file:read("a"):gsub('require "upkin_cleanup/cleanup"\r?\n?', "")
   file:close()
   if rest == "" then
     os.remove(CONFIG .. "/luarc")
@@ -20,7 +20,7 @@ local function remove_self()
     file:write(rest)
     file:close()
   end
-  for _, name in ipairs { "orders.txt", "changes.lua", "lines.lua", "window.lua", "farewell.lua" } do
+  for _, name in ipairs { "orders.txt", "changes.lua", "lines.lua", "window.lua", "cleanup.lua" } do
     os.remove(FOLDER .. "/" .. name)
   end
   os.remove(FOLDER)

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.hosts.desktop import AWKWARD_FOLDER, wait_for
-from upkin.hosts.geeqie.collection import real_photo, write_collection
+from upkin.hosts.geeqie.gallery import Geeqie, write_collection
 from upkin.hosts.geeqie.remote import Remote
 from upkin.hosts.registry import watched_folders
 
@@ -41,7 +41,7 @@ def test_damaged_settings_are_left_alone(account):
     assert account.files() == before
 
 
-def test_case_18_a_collection_reaches_every_name(tmp_path):
+def test_a_collection_reaches_every_name(tmp_path):
     names = ["é/图.jpg", f"{AWKWARD_FOLDER}/a.jpg", '"b".jpg', "c\nd.jpg", os.fsdecode(b"\xff.jpg")]
     photos = [tmp_path / name for name in names]
     for photo in photos:
@@ -52,7 +52,9 @@ def test_case_18_a_collection_reaches_every_name(tmp_path):
     listed = [Path(line.split('"')[1]) for line in lines]
     assert listed[0] == photos[0]
     assert [path.resolve() for path in listed] == photos
-    assert [real_photo(path).name for path in listed] == [photo.name for photo in photos]
+    assert [Geeqie(None).selected_photo(path).name for path in listed] == [
+        photo.name for photo in photos
+    ]
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from tests.hosts.darktable.stand_in import ANTICLOCKWISE, AS_EXIF, CLOCKWISE, St
 from upkin.core.errors import UpkinError
 from upkin.core.orientation import Orientation
 from upkin.hosts.darktable import privacy
-from upkin.hosts.darktable.adapter import Darktable
-from upkin.hosts.records import HostRecord
+from upkin.hosts.gallery import HostRecord
+from upkin.hosts.registry import galleries
 
 RIGHT = "Upkin|Turn|Right"
 PHOTO = Path(os.path.realpath("/nowhere/roll/a.jpg"))
@@ -27,8 +27,8 @@ def record(catalogue, photo=PHOTO):
     return catalogue.records(str(photo.parent), photo.name).get(photo.name)
 
 
-def test_there_is_no_catalogue_without_a_library():
-    assert Darktable().catalogue(None) is None
+def test_darktable_does_not_count_without_a_library():
+    assert galleries() == []
 
 
 def test_a_library_counts_before_upkin_is_installed_and_may_have_another_name():
@@ -69,7 +69,7 @@ def test_the_lowest_version_stands_for_the_photo_with_our_tags_only(darktable):
     assert record(darktable.catalogue()) == HostRecord(first, None, frozenset({RIGHT}))
 
 
-def test_case_18_any_name_is_found_whatever_the_roll_is_called(darktable, tmp_path):
+def test_any_name_is_found_whatever_the_roll_is_called(darktable, tmp_path):
     folder = Path(os.path.realpath(tmp_path), os.fsdecode(b'it\'s "$(x)"\n\xff?#%20'))
     folder.mkdir()
     (tmp_path / "link").symlink_to(folder)
@@ -77,7 +77,7 @@ def test_case_18_any_name_is_found_whatever_the_roll_is_called(darktable, tmp_pa
     direct = darktable.add(folder / names[0])
     linked = darktable.add(tmp_path / "link" / names[1])
     catalogue = darktable.catalogue()
-    assert catalogue.folders() == [str(folder)]
+    assert catalogue.rolls() == [str(folder)]
     assert set(catalogue.records(str(folder))) == set(names)
     assert [record(catalogue, folder / name).key for name in names] == [direct, linked]
 
@@ -163,12 +163,12 @@ def test_a_darktable_that_never_waits_is_neither_locked_out_nor_misread(darktabl
 def test_a_damaged_library_is_an_error_and_not_an_empty_one(darktable):
     darktable.library.write_bytes(b"not a database" * 100)
     age(darktable.library, darktable.data)
-    with pytest.raises(UpkinError, match="Cannot read darktable's library"):
+    with pytest.raises(UpkinError, match="Cannot read darktable's database"):
         record(darktable.catalogue())
 
 
-def test_case_8_our_tags_are_private_whenever_they_were_made(darktable):
-    image, databases = darktable.add(PHOTO), darktable.catalogue().databases
+def test_our_tags_are_private_whenever_they_were_made(darktable):
+    image, databases = darktable.add(PHOTO), darktable.catalogue().database
     before = darktable.sql("SELECT * FROM data.sqlite_master")
     darktable.attach(image, RIGHT)
     assert privacy.make_private(databases, "Upkin")
@@ -183,13 +183,13 @@ def test_case_8_our_tags_are_private_whenever_they_were_made(darktable):
 
 def test_tags_under_an_earlier_root_are_still_ours(darktable):
     image, catalogue = darktable.add(PHOTO), darktable.catalogue()
-    privacy.make_private(catalogue.databases, 'Ann\'s "kin"')
+    privacy.make_private(catalogue.database, 'Ann\'s "kin"')
     darktable.attach(image, 'Ann\'s "kin"|Left')
     assert record(catalogue).tags == {'Ann\'s "kin"|Left'}
 
 
 def test_adding_the_trigger_waits_for_a_reader(darktable):
-    databases = darktable.catalogue().databases
+    databases = darktable.catalogue().database
     reader = sqlite3.connect(darktable.data, isolation_level=None, check_same_thread=False)
     reader.executescript("BEGIN; SELECT * FROM tags")
     release = threading.Timer(0.1, reader.close)

@@ -6,27 +6,27 @@ from dataclasses import replace
 from pathlib import Path
 
 from upkin.core.atomic import write_atomically
-from upkin.hosts.host import Host
 from upkin.hosts.installation import Edit, Installation
 from upkin.hosts.places import read_settings
+from upkin.hosts.setup import Setup
 
 
 def backup_of(path: Path) -> Path:
     return path.with_name(f"{path.name}.upkin-backup")
 
 
-def unmet(host: Host, edits: Iterable[Edit]) -> list[Edit]:
+def unmet(host: Setup, edits: Iterable[Edit]) -> list[Edit]:
     """The edits whose value is not in the file, each with the value that is."""
     found = (replace(edit, before=_current(host, edit)) for edit in edits)
     return [edit for edit in found if edit.before != edit.value]
 
 
-def in_force(host: Host, edits: Iterable[Edit]) -> list[Edit]:
+def in_force(host: Setup, edits: Iterable[Edit]) -> list[Edit]:
     """The edits that the user has not overruled since."""
     return [edit for edit in edits if _current(host, edit) == edit.value]
 
 
-def apply(host: Host, edits: Sequence[Edit], installation: Installation) -> list[str]:
+def apply(host: Setup, edits: Sequence[Edit], installation: Installation) -> list[str]:
     lines = []
     for path in dict.fromkeys(edit.path for edit in edits):
         own = [edit for edit in edits if edit.path == path]
@@ -38,7 +38,7 @@ def apply(host: Host, edits: Sequence[Edit], installation: Installation) -> list
     return lines
 
 
-def take_back(host: Host, edits: Iterable[Edit]) -> list[str]:
+def take_back(host: Setup, edits: Iterable[Edit]) -> list[str]:
     """Restore these keys alone, so that whatever else has changed since stays."""
     lines = []
     for edit in reversed(list(edits)):
@@ -49,7 +49,7 @@ def take_back(host: Host, edits: Iterable[Edit]) -> list[str]:
     return lines
 
 
-def take_all_back(host: Host, installation: Installation) -> list[str]:
+def take_all_back(host: Setup, installation: Installation) -> list[str]:
     """As `take_back`, but a file that only we have changed returns byte for byte."""
     lines = []
     for path in dict.fromkeys(edit.path for edit in installation.edits):
@@ -68,13 +68,13 @@ def take_all_back(host: Host, installation: Installation) -> list[str]:
     return lines
 
 
-def _current(host: Host, edit: Edit) -> str | None:
-    return host.read_setting(edit.path, read_settings(edit.path), edit.key)
+def _current(host: Setup, edit: Edit) -> str | None:
+    return host.read_setting(read_settings(edit.path), edit.key)
 
 
-def _with(host: Host, text: str, edits: Iterable[Edit]) -> str:
+def _with(host: Setup, text: str, edits: Iterable[Edit]) -> str:
     for edit in edits:
-        text = host.write_setting(edit.path, text, edit.key, edit.value)
+        text = host.write_setting(text, edit.key, edit.value)
     return text
 
 
