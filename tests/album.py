@@ -107,7 +107,7 @@ class Album:
         self.model = "first"
         monkeypatch.setattr(Workers, "map", _in_this_process)
         monkeypatch.setattr("upkin.indexing.analyse.load_engine", lambda name: self.engine)
-        monkeypatch.setattr("upkin.indexing.analyse.model_version", lambda name: self.model)
+        monkeypatch.setattr("upkin.indexing.analyses.model_version", lambda name: self.model)
         for module in ("intake", "orient"):
             monkeypatch.setattr(f"upkin.indexing.{module}.prepare_engine", lambda *_: None)
 

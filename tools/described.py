@@ -10,7 +10,8 @@ import numpy as np
 from tools.options import Options
 from upkin.core.errors import PhotoError
 from upkin.core.workers import Workers
-from upkin.indexing.analyse import AnalysisJob, analyse, model_name
+from upkin.indexing.analyse import AnalysisJob, analyse
+from upkin.indexing.analyses import current_versions
 from upkin.orientation.engines import prepare_engine
 from upkin.photos.content import content_key
 
@@ -18,7 +19,7 @@ ENGINE = "full"
 
 
 def described(options: Options, paths: Sequence[Path]) -> list[bytes]:
-    key = crc32(model_name(ENGINE).encode() + b"".join(map(content_key, paths)))
+    key = crc32(current_versions(ENGINE).encode() + b"".join(map(content_key, paths)))
     cached = options.cache / f"descriptors-{key:08x}.npy"
     if not cached.exists():
         print(f"Analysing {len(paths):,} photos.", file=sys.stderr)

@@ -114,11 +114,13 @@ def test_without_embeddings_rihog_ranks_and_it_is_said(album):
     assert not find(album.folder / "3.jpg", by="rihog").fell_back
 
 
-def test_embeddings_of_a_newer_model_are_not_compared_with_the_old(album, tmp_path):
+def test_embeddings_of_a_newer_model_are_not_compared_with_the_old(album, tmp_path, monkeypatch):
     album.scan()
     (query := tmp_path / "query.jpg").write_bytes(jpeg(50))
     assert not find(query).fell_back
     album.model = "second"
+    assert not find(query).fell_back
+    monkeypatch.setattr("upkin.indexing.analyses.EMBEDDING_VERSION", 99)
     assert find(query).fell_back
 
 

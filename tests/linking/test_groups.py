@@ -8,7 +8,8 @@ from tests.linking.linked import Linked, camera_data
 from tests.similarity.scenes import with_visitor
 from upkin.cli.groups import groups
 from upkin.core.workers import Workers
-from upkin.indexing.analyse import AnalysisJob, analyse, model_name
+from upkin.indexing.analyse import AnalysisJob, analyse
+from upkin.indexing.analyses import model_name
 from upkin.library.index import discard_index
 from upkin.library.library import open_library
 from upkin.linking.groups import list_groups, rejoin, separate

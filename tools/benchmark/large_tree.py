@@ -7,7 +7,8 @@ from unittest.mock import patch
 
 from tools.benchmark.running import UPKIN, environment, measure
 from tools.options import Options
-from upkin.indexing.analyse import AnalysisJob, analyse, model_name
+from upkin.indexing.analyse import AnalysisJob, analyse
+from upkin.indexing.analyses import current_versions, model_name
 from upkin.library.library import open_library
 from upkin.orientation.engines import prepare_engine
 
@@ -21,9 +22,9 @@ def large_tree(options: Options) -> tuple[Path, Path]:
     One in ten needs turning, and one in twenty is unsure.
     """
     photos, home = options.cache / "tree" / "photos", options.cache / "tree" / "home"
-    model = model_name("full")
+    model, versions = model_name("full"), current_versions("full")
     made_for = home / "made-for"
-    if made_for.exists() and made_for.read_text() == model:
+    if made_for.exists() and made_for.read_text() == versions:
         return photos, home
     shutil.rmtree(photos.parent, ignore_errors=True)
     prepare_engine("full")
@@ -45,5 +46,5 @@ def large_tree(options: Options) -> tuple[Path, Path]:
                 index.photos.store(path, path.stat(), model, own, descriptor)
             index.database.execute("UPDATE photos SET linking = 0")
     measure([*UPKIN, "scan", photos], home)
-    made_for.write_text(model)
+    made_for.write_text(versions)
     return photos, home

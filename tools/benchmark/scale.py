@@ -30,7 +30,7 @@ from upkin.core.orientation import Orientation
 from upkin.core.progress import Progress
 from upkin.core.settings import load_settings
 from upkin.core.workers import Workers
-from upkin.indexing.analyse import model_name
+from upkin.indexing.analyses import model_name
 from upkin.indexing.similar import find_similar
 from upkin.library.index import Index
 from upkin.library.library import Library, open_library

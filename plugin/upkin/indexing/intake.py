@@ -9,7 +9,8 @@ from upkin.core.errors import IncompleteError, PhotoError, UnreachableError
 from upkin.core.orientation import Orientation
 from upkin.core.settings import Settings
 from upkin.core.workers import Workers
-from upkin.indexing.analyse import AnalysisJob, analyse, model_name
+from upkin.indexing.analyse import Analysed, AnalysisJob, analyse
+from upkin.indexing.analyses import current_versions, model_name
 from upkin.library.library import Library
 from upkin.library.photo import Analysis, IndexedPhoto, is_unchanged
 from upkin.orientation.engines import prepare_engine
@@ -41,7 +42,7 @@ class Intake:
         settings: Settings,
         views: Views,
         workers: Workers,
-        models: Collection[str],
+        versions: Collection[str],
         *,
         dry_run: bool,
     ) -> None:
@@ -49,9 +50,8 @@ class Intake:
         self._index, self._journal = library.index, library.journal
         self._dry_run = dry_run
         self._workers = workers
-        self._models = models
+        self._versions = versions
         self._engine = settings.engine
-        self._model = model_name(self._engine)
         self._prepared = False
 
     def prepare(self) -> None:
@@ -80,7 +80,9 @@ class Intake:
                 else:
                     self.prepare()
                     stats[path] = stat
-                    yield AnalysisJob(path, self._engine, self._views.view(path).on_record)
+                    yield AnalysisJob(
+                        path, self._engine, self._views.view(path).on_record, self._known(path)
+                    )
 
         while True:
             for job, result in self._workers.map(analyse, jobs()):
@@ -93,7 +95,9 @@ class Intake:
     def store_failure(self, added: Added) -> None:
         """Remember a bad file, so that it is not read again until it changes."""
         if added.read and added.stat and not isinstance(added.error, UnreachableError):
-            self._index.photos.store_error(added.path, added.stat, self._model, str(added.error))
+            self._index.photos.store_error(
+                added.path, added.stat, current_versions(self._engine), str(added.error)
+            )
 
     def _recognise(self, path: Path, stat: os.stat_result) -> Added | None:
         """Knows a file by its size and time or, when it was touched or moved, by its content."""
@@ -107,11 +111,17 @@ class Intake:
             if known.mtime != stat.st_mtime_ns and not _holds(path, known):
                 return None
             photos.refresh(known.id, stat)
-        if known is None or known.model not in self._models:
+        if known is None or known.versions not in self._versions:
             return None
         if known.error:
             return Added(path, stat, error=PhotoError(known.error))
         return Added(path, stat, known.id)
+
+    def _known(self, path: Path) -> Analysed | None:
+        photo = self._index.photos.at(path)
+        if photo and photo.analysis and not photo.error:
+            return Analysed(photo.analysis, self._index.photos.descriptor(photo.id) or b"")
+        return None
 
     def _claim_moved(self, path: Path, stat: os.stat_result) -> IndexedPhoto | None:
         content = content_key(path)
@@ -128,9 +138,7 @@ class Intake:
                     return old
         return None
 
-    def _store(
-        self, path: Path, stat: os.stat_result, result: tuple[Analysis, bytes] | PhotoError
-    ) -> Added:
+    def _store(self, path: Path, stat: os.stat_result, result: Analysed | PhotoError) -> Added:
         if not isinstance(result, PhotoError) and not is_unchanged(
             path, stat.st_size, stat.st_mtime_ns
         ):
@@ -142,7 +150,9 @@ class Intake:
             old = self._index.photos.at(path)
             if old and old.analysis and old.analysis.content != analysis.content:
                 self._carry_over(old, old.analysis, analysis)
-            photo = self._index.photos.store(path, stat, self._model, analysis, descriptor)
+            photo = self._index.photos.store(
+                path, stat, model_name(self._engine), analysis, descriptor
+            )
         return Added(path, stat, photo, read=True)
 
     def _carry_over(self, photo: IndexedPhoto, old: Analysis, new: Analysis) -> None:

@@ -10,7 +10,7 @@ from upkin.core.orientation import Orientation
 from upkin.core.progress import Progress, Record
 from upkin.core.settings import Settings
 from upkin.core.workers import Workers
-from upkin.indexing.analyse import model_name
+from upkin.indexing.analyses import LINKS_VERSION, current_versions
 from upkin.indexing.intake import Added, Intake
 from upkin.indexing.survey import Findings, Survey
 from upkin.library.library import Library
@@ -89,12 +89,12 @@ class Stages:
         deciding: bool = False,
     ) -> None:
         """Records by the current model of any of `engines` count as up to date."""
-        models = {model_name(engine) for engine in engines}
+        versions = {current_versions(engine) for engine in engines}
         self.library, self.settings = library, settings
         self.syncer = Syncer(library, settings, dry_run=dry_run, deciding=deciding)
         self.views = views = self.syncer.views
-        self.survey = Survey(library, settings, views, models, dry_run=dry_run)
-        self.intake = Intake(library, settings, views, workers, models, dry_run=dry_run)
+        self.survey = Survey(library, settings, views, versions, dry_run=dry_run)
+        self.intake = Intake(library, settings, views, workers, versions, dry_run=dry_run)
         self.roots = roots
         self._workers = workers
 
@@ -116,6 +116,7 @@ class Stages:
         """Link what has been taken in, and sync every photo whose group has changed."""
         library, roots = self.library, set(self.roots)
         self.syncer.notify_hosts()
+        library.index.require_links(LINKS_VERSION)
         link_photos(library, self._workers, progress)
         refresh_search(library.index)
         if touched := library.index.photos.touched():

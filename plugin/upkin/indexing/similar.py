@@ -100,7 +100,8 @@ class SimilarSearch:
 
     def _analyse(self, path: Path, embedded: bool) -> tuple[Analysis, bytes, str]:
         """The analysis, the descriptor and the name of the model."""
-        from upkin.indexing.analyse import AnalysisJob, analyse, model_name
+        from upkin.indexing.analyse import AnalysisJob, analyse
+        from upkin.indexing.analyses import model_name
         from upkin.orientation.engines import prepare_engine
         from upkin.sync.views import Views
 

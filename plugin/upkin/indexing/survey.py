@@ -19,7 +19,7 @@ from upkin.sync.views import Views
 class Findings:
     listing: Listing
     unread: list[str] = field(default_factory=list)
-    """The names of files that are new, changed or back, or were analysed by another model."""
+    """The names of files that are new, changed or back, or were analysed by other versions."""
     to_sync: list[int] = field(default_factory=list)
     """Photos whose sidecar, host record, group or settings have changed."""
     unchanged: dict[str, Known] = field(default_factory=dict)
@@ -31,17 +31,17 @@ class Survey:
         library: Library,
         settings: Settings,
         views: Views,
-        models: Collection[str],
+        versions: Collection[str],
         *,
         dry_run: bool,
     ) -> None:
-        """Records made by one of `models` are up to date."""
+        """Records with one of `versions` are up to date."""
         self.lost_folders: set[Path] = set()
         """The folders in which photos have been marked absent. The reader may empty it."""
         self._library, self._settings, self._views = library, settings, views
         self._dry_run = dry_run
         self._photos = library.index.photos
-        self._models = models
+        self._versions = versions
         self._excludes = Excludes(settings.exclude)
 
     def tree(self, root: Path) -> Iterator[Findings]:
@@ -63,7 +63,7 @@ class Survey:
 
     def _compare(self, root: Path, listing: Listing) -> Findings:
         findings = Findings(listing)
-        indexed = self._photos.in_folder(listing.folder, self._models)
+        indexed = self._photos.in_folder(listing.folder, self._versions)
         if listing.photos:
             # What was synced with sidecars on is in sync for a scan that writes none, too.
             scene_tags, xmp = self._settings.scene_tags, self._settings.xmp

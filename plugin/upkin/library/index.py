@@ -32,6 +32,14 @@ class Index:
     def set_fact(self, key: str, value: str) -> None:
         self.database.execute("REPLACE INTO facts VALUES (?, ?)", (key, value))
 
+    def require_links(self, version: int) -> None:
+        """Links made by other rules are made again. Groups stay until then, and keep their ids."""
+        if self.fact("links") != str(version):
+            with self.transaction():
+                self.database.execute("DELETE FROM links")
+                self.database.execute("UPDATE photos SET linking = 1 WHERE usable")
+                self.set_fact("links", str(version))
+
     def close(self) -> None:
         self.database.close()
 

@@ -1,8 +1,9 @@
 """What the index knows about one file."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from upkin.core.orientation import Orientation
 
@@ -25,6 +26,12 @@ class Analysis:
     """The first stage's probability that the stored pixels lie on their side."""
     miniature: bytes
     """A tiny picture of the stored pixels, by which a file is known after it is saved again."""
+    picture: bytes | None = None
+    """A hash of the decoded pixels, which an edit of the metadata leaves as it is."""
+    details: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The results of further analyses, by name: see `indexing.analyses`."""
+    versions: str = ""
+    """The version of each analysis that went into this."""
 
 
 class Standing(NamedTuple):
@@ -72,11 +79,14 @@ class IndexedPhoto:
     mtime: int
     present: bool
     model: str
+    """The name of the model behind its embedding."""
     error: str | None
     analysis: Analysis | None
     """The last that succeeded: with an error, it describes what the file held before."""
     standing: Standing
     last_seen: LastSeen
+    versions: str
+    """Of the analyses that were last tried on it, whether or not that failed."""
 
     @property
     def usable(self) -> bool:

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,13 +14,21 @@ from upkin.library.database import Database
 from upkin.library.photo import Analysis, Change, IndexedPhoto, LastSeen, Standing
 
 _ANALYSIS = (
-    "content, format, width, height, embedded, upright, probability, sure, sideways, miniature"
+    "content, format, width, height, embedded, upright, probability, sure, sideways, miniature,"
+    " picture, details, versions"
 )
+"""The columns of each type, in the order of its fields."""
 _STANDING = "status, turn, confidence, decided, pending"
 _LAST_SEEN = "shown, owner, seen, xmp"
 _ALL = (
-    f"id, folder, name, size, mtime, present, model, error, {_ANALYSIS}, {_STANDING}, {_LAST_SEEN}"
+    f"id, folder, name, size, mtime, present, model, error, {_STANDING}, {_LAST_SEEN}, {_ANALYSIS}"
 )
+_CONVERTED: dict[str, Callable[[Any], Any]] = {
+    "embedded": Orientation,
+    "upright": Orientation,
+    "sure": bool,
+    "details": json.loads,
+}
 _UNDER = "(folder = ?1 OR (folder > ?2 AND folder < ?3))"
 
 
@@ -73,15 +81,15 @@ class Photos:
     def has_size(self, size: int) -> bool:
         return bool(self._database.value("SELECT 1 FROM photos WHERE size = ?", (size,)))
 
-    def in_folder(self, folder: str, models: Collection[str]) -> dict[str, Known]:
-        """By name. What a model other than one of `models` has analysed has to be read again."""
+    def in_folder(self, folder: str, versions: Collection[str]) -> dict[str, Known]:
+        """By name. A file that was not analysed with one of `versions` has to be read again."""
         rows = self._database.execute(
-            f"SELECT name, id, size, iif(present AND model IN ({','.join('?' * len(models))}),"
+            f"SELECT name, id, size, iif(present AND versions IN ({','.join('?' * len(versions))}),"
             " mtime, -1), present, stamp, iif(usable, status, 'error'), turn, confidence,"
             " iif(status = 'unsure', sideways, NULL), coalesce(shown, embedded),"
             " usable AND coalesce(decided, pending) IS NULL"
             " FROM photos WHERE folder = ?",
-            (*models, os.fsencode(folder)),
+            (*versions, os.fsencode(folder)),
         )
         encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
         return {row[0].decode(encoding, errors): Known._make(row[1:]) for row in rows}
@@ -115,21 +123,31 @@ class Photos:
     def store(
         self, path: Path, stat: os.stat_result, model: str, analysis: Analysis, descriptor: bytes
     ) -> int:
+        """A descriptor that is as it was stays, and its photo is not compared again."""
+        values = vars(analysis) | {"details": json.dumps(analysis.details, separators=(",", ":"))}
         with self._database.transaction():
-            photo = self._note_file(path, stat, model, None)
+            photo = self._note_file(path, stat, None)
             self._database.execute(
-                f"UPDATE photos SET ({_ANALYSIS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?),"
-                " linking = 1, shown = iif(content = ?1, shown, NULL) WHERE id = ?",
-                (*astuple(analysis), photo),
+                f"UPDATE photos SET ({_ANALYSIS}) = ({','.join('?' * len(values))}), model = ?,"
+                " linking = linking OR content IS NOT ?1, shown = iif(content = ?1, shown, NULL)"
+                " WHERE id = ?",
+                (*values.values(), model, photo),
             )
-            self._database.execute(
-                "REPLACE INTO descriptors (photo, model, data) VALUES (?, ?, ?)",
-                (photo, model, descriptor),
-            )
+            sql = "SELECT 1 FROM descriptors WHERE photo = ? AND model = ? AND data = ?"
+            if self._database.value(sql, row := (photo, model, descriptor)):
+                sql = "INSERT OR IGNORE INTO to_regroup SELECT photo FROM members WHERE photo = ?"
+                self._database.execute(sql, (photo,))
+            else:
+                sql = "REPLACE INTO descriptors (photo, model, data) VALUES (?, ?, ?)"
+                self._database.execute(sql, row)
+                self._database.execute("UPDATE photos SET linking = 1 WHERE id = ?", (photo,))
         return photo
 
-    def store_error(self, path: Path, stat: os.stat_result, model: str, error: str) -> None:
-        self._note_file(path, stat, model, error.encode(errors="replace").decode())
+    def store_error(self, path: Path, stat: os.stat_result, versions: str, error: str) -> None:
+        with self._database.transaction():
+            photo = self._note_file(path, stat, error.encode(errors="replace").decode())
+            sql = "UPDATE photos SET versions = ?, linking = 1 WHERE id = ?"
+            self._database.execute(sql, (versions, photo))
 
     def refresh(self, photo: int, stat: os.stat_result) -> None:
         """The file is there, and its content is what it was."""
@@ -194,13 +212,13 @@ class Photos:
         text = self._database.value("SELECT change FROM photos WHERE id = ? AND usable", (photo,))
         return _change(*json.loads(text)) if text else None
 
-    def _note_file(self, path: Path, stat: os.stat_result, model: str, error: str | None) -> int:
+    def _note_file(self, path: Path, stat: os.stat_result, error: str | None) -> int:
         rows = self._database.column(
             "INSERT INTO photos (folder, name, size, mtime, model, error, stamp)"
-            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (folder, name) DO UPDATE SET"
-            " size = ?3, mtime = ?4, model = ?5, error = ?6, stamp = ?7, present = 1, linking = 1"
-            " RETURNING id",
-            (*_split(path), stat.st_size, stat.st_mtime_ns, model, error, "" if error else None),
+            " VALUES (?1, ?2, ?3, ?4, '', ?5, ?6) ON CONFLICT (folder, name) DO UPDATE SET"
+            " size = ?3, mtime = ?4, error = ?5, stamp = ?6, present = 1,"
+            " linking = linking OR NOT usable RETURNING id",
+            (*_split(path), stat.st_size, stat.st_mtime_ns, error, "" if error else None),
         )
         return int(rows[0])
 
@@ -231,18 +249,21 @@ def _orientation(value: int | None) -> Orientation | None:
     return Orientation(value) if value else None
 
 
+def _analysis(row: Sequence[Any]) -> Analysis:
+    values = dict(zip(Analysis.__dataclass_fields__, row, strict=True))
+    for name, convert in _CONVERTED.items():
+        values[name] = convert(values[name])
+    return Analysis(**values)
+
+
 def _photo(row: Sequence[Any]) -> IndexedPhoto:
     photo, folder, name, size, mtime, present, model, error = row[:8]
-    content, kind, width, height, embedded, upright, probability, sure, sideways = row[8:17]
-    shown, owner, seen, xmp = row[23:]
-    analysis = content and Analysis(
-        *(content, kind, width, height, Orientation(embedded), Orientation(upright)),
-        *(probability, bool(sure), sideways, row[17]),
-    )
+    shown, owner, seen, xmp = row[13:17]
     tags = frozenset((where, tag) for where, tag in json.loads(seen)) if seen else frozenset()
     return IndexedPhoto(
         *(photo, join_path(folder, name), size, mtime, bool(present), model, error),
-        analysis=analysis,
-        standing=Standing(*row[18:23]),
+        analysis=row[17] and _analysis(row[17:]),
+        standing=Standing(*row[8:13]),
         last_seen=LastSeen(_orientation(shown), owner, tags, bool(xmp)),
+        versions=row[-1],
     )

@@ -8,10 +8,12 @@ from zlib import crc32
 
 from upkin.library.index import Index
 from upkin.library.vectors import FILLED, Vectors
-from upkin.similarity.version import DESCRIPTOR_VERSION
 
 if TYPE_CHECKING:  # numpy is loaded only when there is something to do.
     from upkin.similarity.descriptor import Descriptors, Mask
+
+_COLUMNS_VERSION = 3
+"""Raise it when `unpack` gives other arrays for the same descriptors."""
 
 
 def refresh_search(index: Index) -> None:
@@ -42,4 +44,4 @@ def unpack_named(stored: Sequence[bytes], models: Sequence[str]) -> Descriptors:
 
 
 def _vectors(index: Index) -> Vectors:
-    return Vectors(index, lambda *rows: vars(unpack_named(*rows)), DESCRIPTOR_VERSION)
+    return Vectors(index, lambda *rows: vars(unpack_named(*rows)), _COLUMNS_VERSION)

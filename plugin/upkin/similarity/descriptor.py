@@ -63,19 +63,33 @@ class Descriptors:
 
 def describe(upright_pixels: NDArray[np.uint8], embedding: NDArray[np.float32] | None) -> bytes:
     """The descriptor of RGB pixels and of their class token followed by their mean patch token."""
+    shape, landmarks = describe_shape(upright_pixels), find_landmarks(upright_pixels)
+    return shape + landmarks + pack_embedding(embedding)
+
+
+def describe_shape(upright_pixels: NDArray[np.uint8]) -> bytes:
+    """Ri-HOG and the layout."""
     import cv2  # Searching unpacks descriptors, and must start without OpenCV.
 
     patch = grey_patch(upright_pixels)
     layout = cv2.resize(patch, (_LAYOUT_SIDE, _LAYOUT_SIDE), interpolation=cv2.INTER_AREA)
-    parts = [
-        quantise(rihog(patch), np.uint8).tobytes(),
-        np.rint(layout).astype(np.uint8).tobytes(),
-        find_landmarks(upright_pixels),
-    ]
-    if embedding is not None:
-        tokens = unit(embedding.reshape(2, -1)) * np.sqrt(_TOKEN_SHARES)[:, None]
-        parts.append(quantise(tokens.ravel(), np.int8).tobytes())
-    return b"".join(parts)
+    return quantise(rihog(patch), np.uint8).tobytes() + np.rint(layout).astype(np.uint8).tobytes()
+
+
+def pack_embedding(embedding: NDArray[np.float32] | None) -> bytes:
+    if embedding is None:
+        return b""
+    tokens = unit(embedding.reshape(2, -1)) * np.sqrt(_TOKEN_SHARES)[:, None]
+    return quantise(tokens.ravel(), np.int8).tobytes()
+
+
+def split_descriptor(descriptor: bytes) -> dict[str, bytes]:
+    """The parts in their order, by the name of the analysis that makes each."""
+    return {
+        "rihog": descriptor[:_LANDMARKS_START],
+        "landmarks": landmarks_of(descriptor),
+        "embedding": descriptor[EMBEDDING_START:],
+    }
 
 
 def landmarks_of(descriptor: bytes) -> bytes:
