@@ -33,8 +33,8 @@ _CAMERA_FILLER = re.compile(
     r"(charset=\w+)?\s*(\w+ DIGITAL CAMERA|SONY DSC|binary comment)?|charset=Invalid.*", re.DOTALL
 )
 _KEYWORDS = "Iptc.Application2.Keywords"
-# The last letter of the ISO 2022 escape by which IPTC names a character set.
-_ISO_8859 = dict(zip("BCDLGFHMVb", (2, 3, 4, 5, 6, 7, 8, 9, 10, 15), strict=True))
+# exiv2's Latin-1 has control characters where Windows puts its quotes and dashes.
+_WINDOWS_1252 = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
 _LARGEST_READ = 64_000_000
 
 
@@ -96,38 +96,34 @@ def _add_xmp_from_libheif(image: exiv2.Image, photo: Path) -> None:
 
 
 def _iptc_texts(iptc: exiv2.IptcData) -> Iterator[tuple[str, str]]:
-    escape = "Iptc.Envelope.CharacterSet"
-    named = re.search("\x1b[-./](.)", iptc[escape].toString()) if escape in iptc else None
-    legacy = f"iso8859-{_ISO_8859[named[1]]}" if named and named[1] in _ISO_8859 else "cp1252"
     for datum in iptc:
         if datum.groupName() == "Application2" and datum.typeId() == exiv2.TypeId.string:
-            yield datum.key(), _decoded(datum.toString(), legacy)
+            yield datum.key(), _text(datum)
 
 
 def _exif_texts(exif: exiv2.ExifData) -> list[tuple[str, str]]:
-    texts = [(key, _decoded(exif[key].toString())) for key in _HIDDEN_EXIF if key in exif]
+    texts = [(key, _text(exif[key])) for key in _HIDDEN_EXIF if key in exif]
     return [(key, text) for key, text in texts if not _CAMERA_FILLER.fullmatch(text)]
 
 
 def _windows_keywords(exif: exiv2.ExifData) -> list[str]:
     key = "Exif.Image.XPKeywords"
-    if key not in exif:
-        return []
-    data = bytes(int(number) % 256 for number in exif[key].toString().split())
-    return [_printable(each) for each in data.decode("utf-16-le", "replace").split(";")]
+    return [_printable(each) for each in exif[key].print().split(";")] if key in exif else []
 
 
-def _decoded(text: str, legacy: str = "cp1252") -> str:
-    """Many programs write UTF-8 without saying so, and other text is hardly ever valid UTF-8."""
-    data = text.encode(errors="surrogateescape")
-    try:
-        return _printable(data.decode())
-    except UnicodeDecodeError:
-        return _printable(data.decode(legacy, "replace"))
+def _text(datum: exiv2.Metadatum) -> str:
+    """In the character set that exiv2 takes it to be, which it tells only by converting it."""
+    text = datum.toString()
+    if not text.isascii():
+        sidecar = exiv2.ImageFactory.create(exiv2.ImageType.xmp)
+        sidecar.iptcData().add(exiv2.IptcKey("Iptc.Application2.Headline"), datum.value())
+        sidecar.writeMetadata()
+        text = sidecar.xmpData()["Xmp.photoshop.Headline"].toString()
+    return _printable(text.translate(_WINDOWS_1252))
 
 
 def _printable(text: str) -> str:
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "", text).strip()
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "", text).strip()
 
 
 def _as_xmp(iptc: list[tuple[str, str]], exif: list[tuple[str, str]]) -> exiv2.Image:
