@@ -109,7 +109,7 @@ def test_formats_without_metadata_get_a_sidecar_too(photo, way):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are not UTF-8")
-def test_case_18_keywords_are_carried_whatever_the_name(tmp_path):
+def test_keywords_are_carried_whatever_the_name(tmp_path):
     photo = tmp_path / os.fsdecode(b"-'$(a)\"\n\xff.jpg")
     photo.write_bytes(with_iptc(((2, 25), b"Anna")))
     assert tagged(photo).items("dc:subject") == ["Anna", RIGHT]

@@ -123,7 +123,7 @@ def test_the_sidecar_of_a_photo_that_is_gone_can_be_removed(photo):
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-def test_case_6_a_foreign_sidecar_keeps_everything(photo, spelling):
+def test_a_foreign_sidecar_keeps_everything(photo, spelling):
     beside(photo).write_bytes(SPELLINGS[spelling])
     original = opened(photo).fields
     assert original == Fields(orientation="1")
