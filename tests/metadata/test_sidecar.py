@@ -108,7 +108,7 @@ def test_a_host_saving_it_again_through_exiv2_changes_nothing_for_us(photo):
     image = exiv2.ImageFactory.create(exiv2.ImageType.xmp)
     image.setXmpPacket(beside(photo).read_text("utf-8"))
     beside(photo).write_text(exiv2.XmpParser.encode(image.xmpData())[1], "utf-8")
-    assert b'upkin:Version="1"' in beside(photo).read_bytes()
+    assert b'upkin:Version="2"' in beside(photo).read_bytes()
     assert (opened(photo).fields, opened(photo).only_ours) == (EVERYTHING, True)
     opened(photo).release("8")
     assert b"pkin" not in beside(photo).read_bytes()
@@ -246,7 +246,7 @@ def test_a_pipe_in_place_of_a_sidecar_does_not_block(photo):
 
 
 def test_a_sidecar_of_a_newer_release_is_left_alone(photo):
-    newer = xmp(array("upkin:Tags", RIGHT), 'upkin:Version="2" tiff:Orientation="6"')
+    newer = xmp(array("upkin:Tags", RIGHT), 'upkin:Version="3" tiff:Orientation="6"')
     beside(photo).write_bytes(newer)
     sidecar = opened(photo)
     assert (sidecar.fields.orientation, sidecar.written) == ("6", frozenset())

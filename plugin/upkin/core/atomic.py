@@ -14,6 +14,7 @@ def write_atomically(
     data: bytes,
     *,
     mode: int = 0o666,
+    mtime_ns: int | None = None,
     before_replace: Callable[[], None] | None = None,
 ) -> None:
     """Write `data` to `target`, through a symbolic link if it is one.
@@ -33,6 +34,8 @@ def write_atomically(
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        if mtime_ns is not None:
+            os.utime(temporary, ns=(mtime_ns, mtime_ns))
         if before_replace:
             before_replace()
         temporary.replace(target)

@@ -1,7 +1,7 @@
 """What exiv2, the library of all three hosts, sees in a photo and in a sidecar.
 
 Once a photo has a sidecar, digiKam and Geeqie ignore the XMP inside it, and digiKam also its IPTC
-and its EXIF caption, author and copyright. A new sidecar therefore starts with all of those.
+and its EXIF caption, author and copyright. A sidecar of ours therefore copies all of those.
 """
 
 import contextlib
@@ -16,6 +16,17 @@ from upkin.metadata.keywords import SUBJECT
 from upkin.metadata.packet import Packet
 
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+
+CAPTURE_DATES = (
+    "exif:DateTimeOriginal",
+    "photoshop:DateCreated",
+    "xmp:CreateDate",
+    "exif:DateTimeDigitized",
+)
+"""The most telling first."""
+# digiKam takes a vote among all of a photo's dates, and Immich lets any in a sidecar beat EXIF's.
+_OTHER_DATES = ("xmp:ModifyDate", "xmp:MetadataDate", "tiff:DateTime", "exif:GPSTimeStamp")
+_ZONE = re.compile(r"(?<=\d)(Z|[+-]\d\d:\d\d)$")
 
 # Development settings, which a host would apply to an export a second time; the layout and edit
 # history of the file itself; and the digests by which Geeqie would let EXIF overrule a turn.
@@ -46,8 +57,11 @@ def check_readable(data: bytes) -> None:
         raise ValueError("it is not valid XMP") from error
 
 
-def embedded_packet(photo: Path) -> Packet:
-    """All that a sidecar would hide of this photo. Raises OSError or ValueError."""
+def embedded_packet(photo: Path, *, all_dates: bool = False) -> Packet:
+    """All that a sidecar would hide of this photo. Raises OSError or ValueError.
+
+    With `all_dates`, also those that would make a gallery show another capture time.
+    """
     carried, keywords = exiv2.XmpData(), []
     if image := read_metadata(photo):
         if image.xmpData().empty() and image.imageType() == exiv2.ImageType.bmff:
@@ -67,7 +81,34 @@ def embedded_packet(photo: Path) -> Packet:
     known = packet.items(SUBJECT)
     if missing := [each for each in dict.fromkeys(keywords) if each and each not in known]:
         packet.append(SUBJECT, missing)
+    if image and not all_dates:
+        _keep_capture_time(packet, image)
     return packet
+
+
+def _keep_capture_time(packet: Packet, image: exiv2.Image) -> None:
+    """Leave only such dates in the packet as give the time and zone that the file alone gives."""
+    exif, iptc = image.exifData(), image.iptcData()
+    if re.match(r"[1-9]\d{3}\D\d\d", _plain(exif, "Exif.Photo.DateTimeOriginal")):
+        # No sidecar hides EXIF's time, and its zone may be known only to a maker's note.
+        packet.remove(*CAPTURE_DATES, *_OTHER_DATES)
+        return
+    if _plain(exif, "Exif.Photo.DateTimeDigitized"):
+        packet.remove("xmp:CreateDate", "exif:DateTimeDigitized", *_OTHER_DATES)
+    day = _plain(iptc, "Iptc.Application2.DateCreated")
+    if re.fullmatch(r"[1-9]\d{3}-\d\d-\d\d", day) and not packet.text("photoshop:DateCreated"):
+        time = _plain(iptc, "Iptc.Application2.TimeCreated")
+        packet.set_text("photoshop:DateCreated", f"{day}T{time}" if time else day)
+    # In a sidecar, exiv2 moves these two to the computer's zone. It leaves DateTimeOriginal alone.
+    for name in ("photoshop:DateCreated", "xmp:CreateDate"):
+        if "T" in (date := packet.text(name) or "") and _ZONE.search(date):
+            first = next(filter(None, map(packet.text, CAPTURE_DATES)))
+            packet.set_text(CAPTURE_DATES[0], first)
+            packet.set_text(name, _ZONE.sub("", date))
+
+
+def _plain(data: exiv2.ExifData | exiv2.IptcData, key: str) -> str:
+    return str(data[key].toString()).strip(" :\0") if key in data else ""
 
 
 def read_metadata(photo: Path) -> exiv2.Image | None:

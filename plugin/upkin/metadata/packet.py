@@ -30,6 +30,10 @@ class Packet:
     def items(self, name: str) -> list[str]:
         return [entry.text for entry in self.entries(name)]
 
+    def leaves(self, names: Iterable[str]) -> list[tuple[str, str]]:
+        """Each value in these properties, with its path."""
+        return [leaf for name in names for leaf in self.properties[name].leaves()]
+
     def set_text(self, name: str, value: str | None) -> None:
         node = self.properties.get(name)
         if value is None:
@@ -56,9 +60,7 @@ class Packet:
         """Add new properties of one namespace, in a description of their own."""
         rdf = self._rdf.spelling.removesuffix("RDF")
         prefix = next(iter(values)).partition(":")[0]
-        about = next((n.text for d in self._descriptions for n in d.find("rdf:about")), "")
-        xml = f'\n  <{rdf}Description {rdf}about="{_escaped(about)}"'
-        xml += f' xmlns:{prefix}="{NAMESPACES[prefix]}">'
+        xml = self._opening({prefix: NAMESPACES[prefix]}) + ">"
         for name, value in values.items():
             if isinstance(value, str):
                 xml += f"\n   <{name}>{_escaped(value)}</{name}>"
@@ -66,6 +68,17 @@ class Packet:
                 xml += f"\n   <{name}>\n    <{rdf}{array}>{_listed(value, rdf)}"
                 xml += f"\n    </{rdf}{array}>\n   </{name}>"
         self._insert(self._rdf, f"{xml}\n  </{rdf}Description>")
+
+    def take(self, source: "Packet", names: Iterable[str]) -> None:
+        """Add properties that it does not have, as `source` spells them."""
+        xml = ""
+        for node in (source.properties[name] for name in names):
+            text = source.data[slice(*node.span)].decode()
+            inside = f">\n   {text}" if text.startswith("<") else f"{text}>"
+            xml += f"{self._opening(node.prefixes())}{inside}"
+            xml += f"\n  </{self._rdf.spelling.removesuffix('RDF')}Description>"
+        if xml:
+            self._insert(self._rdf, xml)
 
     def append(self, name: str, items: list[str], array: str = "Bag") -> None:
         if node := self._array(name):
@@ -93,6 +106,15 @@ class Packet:
         declaration = re.compile(rf"""\s++xmlns:{prefix}=["']{uri}["']""".encode())
         if NAMESPACES[prefix].encode() in self.data:
             self._load(declaration.sub(b"", self.data))
+
+    def _opening(self, prefixes: dict[str, str]) -> str:
+        """The start tag of a new description, without its last bracket."""
+        rdf = self._rdf.spelling.removesuffix("RDF")
+        about = next((n.text for d in self._descriptions for n in d.find("rdf:about")), "")
+        declarations = "".join(
+            f' xmlns{prefix and ":"}{prefix}="{_escaped(uri)}"' for prefix, uri in prefixes.items()
+        )
+        return f'\n  <{rdf}Description {rdf}about="{_escaped(about)}"{declarations}'
 
     def _array(self, name: str) -> Node | None:
         arrays = self.properties[name].find(*_ARRAYS) if name in self.properties else []

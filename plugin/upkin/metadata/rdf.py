@@ -45,6 +45,14 @@ class Node:
     def find(self, *names: str) -> list["Node"]:
         return [child for child in self.children if child.name in names]
 
+    def prefixes(self) -> dict[str, str]:
+        """The namespace of each prefix that it and the nodes below it are spelled with."""
+        below = {prefix: uri for child in self.children for prefix, uri in child.prefixes().items()}
+        if ":" not in self.spelling and self.name.startswith("rdf:"):
+            return below
+        uri = full_name(self.name)[1:].rpartition("}")[0]
+        return below | {self.spelling.rpartition(":")[0]: uri}
+
     def leaves(self) -> Iterator[tuple[str, str]]:
         """Each value below with its path, whichever prefixes and RDF notation the writer chose."""
         name = "" if self.name.startswith("rdf:") else self.spelling.rpartition(":")[2] + "/"
@@ -53,6 +61,12 @@ class Node:
         for child in self.children:
             if child.name != "rdf:parseType":
                 yield from ((name + path, value) for path, value in child.leaves())
+
+
+def full_name(name: str) -> str:
+    """A node's name with its namespace spelled out, which does not depend on NAMESPACES."""
+    prefix, _, local = name.partition(":")
+    return name if name.startswith("{") else f"{{{NAMESPACES[prefix]}}}{local}"
 
 
 def parse(data: bytes) -> Node:

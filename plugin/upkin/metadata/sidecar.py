@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
+import json
 import os
 import stat
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from upkin.core.atomic import write_atomically
 from upkin.core.errors import SidecarChangedError, SidecarError
+from upkin.core.locations import private_folder
 from upkin.core.orientation import Orientation
-from upkin.metadata import keywords
+from upkin.metadata import copied, keywords
+from upkin.metadata.copied import ORIENTATION
 from upkin.metadata.darktable import last_flip, written_by_darktable
 from upkin.metadata.embedded import check_readable, embedded_packet
 from upkin.metadata.packet import Packet
-from upkin.metadata.record import Record, digest
+from upkin.metadata.record import VERSION, Record, digest
 from upkin.metadata.sidecar_names import SidecarPlace, sidecar_names
 
 MAX_SIDECAR_BYTES = 32_000_000
-ORIENTATION = "tiff:Orientation"
 
 _TRANSLATED = ("dc:description", "dc:title")
 
@@ -33,6 +38,15 @@ class Fields:
     """Linked files, by relative path."""
     orientation: str | None = None
     """The raw text of `tiff:Orientation`, or None without that field."""
+
+
+class _Draft(NamedTuple):
+    """A sidecar without anything of ours, and with what it has copied up to date."""
+
+    packet: Packet
+    record: Record
+    only_ours: bool
+    """Whether it may be deleted."""
 
 
 class Sidecar:
@@ -68,46 +82,102 @@ class Sidecar:
     @property
     def only_ours(self) -> bool:
         """Whether we created it, and nobody has added to or changed what we carried in."""
-        if self._data is None or not self._record.created or self._place.read != self._place.write:
+        if not self._record.created or not self._is_own:
             return False
-        return self._record.created == _digest_of(self._without_ours(self._data))
+        return self._record.created == _digest_of(self._without_ours())
 
     @property
     def is_marked(self) -> bool:
         """Whether it holds a tag of ours or our namespace."""
-        return self._data is not None and self._without_ours(self._data).data != self._data
+        return self._data is not None and self._without_ours().data != self._data
 
-    def write(self, fields: Fields) -> None:
-        """Make the sidecar hold `fields`, creating or removing the file as that requires."""
-        if fields == self.fields and (self.written == fields.tags or self._reason_to_keep_off()):
-            return
-        self._save(lambda: self._edited(fields))
+    @property
+    def stale(self) -> bool:
+        """Whether the source of something that it has copied has changed. `write` renews it."""
+        old = self._record
+        copies = old.copied is not None or old.filled or old.created
+        if not (copies and self._is_own) or self._reason_to_keep_off():
+            return False
+        try:
+            packet, new, _ = self._draft()
+            new = keywords.add_tags(packet, replace(new, tags=old.tags), self._embedded_keywords)
+            if old.version < VERSION:
+                return bool(new.copied or self._record_in_format_2().copied) or (
+                    new.filled != old.filled
+                )
+        except (OSError, ValueError):
+            return False
+        return new != old
 
-    def release(self, orientation: str | None) -> None:
+    def write(self, fields: Fields, *, quiet: bool = False) -> None:
+        """Make the sidecar hold `fields`, creating or removing the file as that requires.
+
+        With `quiet`, a gallery that goes by the time of the photo and its sidecar will not notice
+        a change that is only to our fields.
+        """
+        same = fields == self.fields and (self.written == fields.tags or self._reason_to_keep_off())
+        if not same or self.stale:
+            self._save(lambda: self._edited(fields, quiet), quiet and not self.stale)
+
+    def release(self, orientation: str | None, *, quiet: bool = False) -> None:
         """Take out all that is ours and leave this orientation, with no record for an undo."""
-        self._save(lambda: self._edited(Fields(orientation=orientation), remember=False))
+        fields = Fields(orientation=orientation)
+        self._save(lambda: self._edited(fields, quiet, remember=False), quiet and not self.stale)
+
+    def edit_for_user(self, change: Callable[[Packet], None]) -> None:
+        """Make a change as the user's own, which no later write takes out.
+
+        `change` gets the packet without anything of ours.
+        """
+
+        def edited() -> bytes:
+            packet, record, _ = self._draft()
+            change(packet)
+            fields = self.fields
+            record = replace(record, tags=fields.tags, links=fields.links, created=None)
+            needed = bool(fields.tags or fields.links) or _has_copies(packet, record)
+            return self._with_ours(packet, record, needed)
+
+        self._save(edited)
 
     def keep_for_user(self, values: dict[str, str]) -> None:
-        """Set properties such as `xmp:Rating` as the user's own, which no later write takes out."""
-        self._save(lambda: self._with_values(values))
+        """Set properties such as `xmp:Rating` as the user's own."""
 
-    def _save(self, edit: Callable[[], bytes | None]) -> None:
+        def change(packet: Packet) -> None:
+            for name, value in values.items():
+                translated = name in _TRANSLATED
+                (packet.set_default_language if translated else packet.set_text)(name, value)
+
+        self.edit_for_user(change)
+
+    @property
+    def _is_own(self) -> bool:
+        """Whether it exists, and no other photo shares it."""
+        return self._place.read == self._place.write
+
+    def _save(self, edit: Callable[[], bytes | None], quiet: bool = False) -> None:
         """Replace the file by what `edit` returns, or remove it for None."""
         target = self._place.write
         try:
             if reason := self._reason_to_keep_off():
                 raise ValueError(reason)
             data = edit()
-            if data is None and self._place.read != target:
+            if data is None and not self._is_own:
                 return
             _check_writable(target)
+            if self._record.version < VERSION:
+                self._back_up()
             if data is None:
                 self._check_unchanged()
                 target.unlink()
             else:
                 check_readable(data)
                 write_atomically(
-                    target, data, mode=self._new_mode(), before_replace=self._check_unchanged
+                    target,
+                    data,
+                    mode=self._new_mode(),
+                    mtime_ns=_mtime(self._place.read or self._photo) if quiet else None,
+                    before_replace=self._check_unchanged,
                 )
         except OSError as error:
             raise SidecarError(f"cannot write {target}: {error.strerror}") from error
@@ -128,11 +198,15 @@ class Sidecar:
 
     def _fields_of(self, packet: Packet) -> Fields:
         record, orientation = self._record, packet.text(ORIENTATION)
-        return Fields(
-            keywords.present_tags(packet, record, self._root),
-            record.links,
-            None if orientation == record.embedded_orientation else orientation,
-        )
+        if orientation == record.embedded_orientation:
+            orientation = None
+        if orientation == record.shared_orientation and (
+            record.copied is not None or record.created
+        ):
+            # A turn in the shared sidecar is the user's, and counts before our copy has it.
+            with contextlib.suppress(OSError, ValueError):
+                orientation = self._shared.text(ORIENTATION) if self._shared else None
+        return Fields(keywords.present_tags(packet, record, self._root), record.links, orientation)
 
     def _reason_to_keep_off(self) -> str | None:
         if self.darktable:
@@ -141,59 +215,125 @@ class Sidecar:
             return "a newer Upkin wrote it; upgrade Upkin"
         return None
 
-    def _edited(self, fields: Fields, remember: bool = True) -> bytes | None:
+    def _edited(self, fields: Fields, quiet: bool, remember: bool = True) -> bytes | None:
         """The new file, or None if there should be none."""
-        packet, record, only_ours = self._starting_point()
+        packet, record, only_ours = self._draft()
         reports = bool(fields.tags or fields.links)
-        if only_ours and not reports and fields.orientation in (None, record.shared_orientation):
+        needless = not reports and fields.orientation in (None, record.shared_orientation)
+        if only_ours and needless and not (quiet and self._is_own and self._is_newer_than_photo()):
             return None
         orientation = fields.orientation
         if orientation is None:
             orientation = record.embedded_orientation
         if orientation != packet.text(ORIENTATION):
             packet.set_text(ORIENTATION, orientation)
-        foreign = _digest_of(packet)
-        created = foreign if only_ours else None
+        created = _digest_of(packet) if only_ours else None
         record = replace(record, tags=fields.tags, links=fields.links, created=created)
+        turns = fields.orientation not in (None, self.fields.orientation)
+        follows = record.copied is not None and (turns or _has_copies(packet, record))
+        return self._with_ours(packet, record, reports or (remember and (only_ours or follows)))
+
+    def _with_ours(self, packet: Packet, record: Record, needs_record: bool) -> bytes:
         record = keywords.add_tags(packet, record, self._embedded_keywords)
-        if reports or (only_ours and remember):
+        if needs_record:
             record.add_to(packet)
         return packet.data
 
-    def _with_values(self, values: dict[str, str]) -> bytes:
-        packet = self._embedded() if self._data is None else Packet(self._data)
-        for name, value in values.items():
-            (packet.set_default_language if name in _TRANSLATED else packet.set_text)(name, value)
-        packet.remove("upkin:Created")
-        if not (self.written or self.fields.links):
-            packet.remove_namespace("upkin")
-        return packet.data
-
-    def _starting_point(self) -> tuple[Packet, Record, bool]:
-        """A packet without anything of ours, where it came from, and whether it may be deleted."""
+    def _draft(self) -> _Draft:
         if self._data is None:
-            packet = self._embedded()
-            return packet, Record(embedded_orientation=packet.text(ORIENTATION)), True
-        packet = self._without_ours(self._data)
-        if self._place.read == self._place.write:
-            return packet, replace(self._record, filled={}, blank=()), self.only_ours
-        # Deleting the copy of a shared sidecar that has tags of ours would bring those back.
-        return packet, Record(shared_orientation=self.fields.orientation), packet.data == self._data
+            return self._fresh_copy()
+        if not self._is_own:
+            # Deleting the copy of a shared sidecar that has tags of ours would bring those back.
+            return self._fresh_copy()._replace(only_ours=not self.is_marked)
+        packet, only_ours = self._without_ours(), self.only_ours
+        old = replace(self._record, filled={}, blank=())
+        if (old.copied is None and not old.created) or not self._source_is_readable():
+            if old.version < VERSION and old.created:
+                old = replace(old, copied=copied.digests(packet) if only_ours else {})
+            return _Draft(packet, replace(old, version=VERSION), only_ours)
+        if old.version < VERSION:
+            old = replace(self._record_in_format_2(), filled={}, blank=())
+        source, new, _ = self._fresh_copy()
+        orientation = packet.text(ORIENTATION)
+        if orientation == (old.shared_orientation or old.embedded_orientation):
+            orientation = source.text(ORIENTATION)
+        elif new.embedded_orientation == orientation:
+            new = replace(new, embedded_orientation=None)  # it stays a turn, and not a copy
+        if only_ours:
+            packet = source
+        else:
+            new = replace(new, copied=copied.follow(packet, old.copied or {}, source))
+        if orientation != packet.text(ORIENTATION):
+            packet.set_text(ORIENTATION, orientation)
+        return _Draft(packet, replace(new, links=old.links, created=old.created), only_ours)
 
-    def _without_ours(self, data: bytes) -> Packet:
-        packet = Packet(data)
-        keywords.remove_tags(packet, self._record, self._root)
-        packet.remove_namespace("upkin")
-        return packet
+    def _fresh_copy(self) -> _Draft:
+        """What a gallery would show without our sidecar: a shared one, and the photo's own."""
+        packet = Packet(self._embedded.data)
+        record = Record(embedded_orientation=packet.text(ORIENTATION))
+        if self._shared:
+            packet = Packet(self._shared.data)
+            copied.complete(packet, self._embedded)
+            if orientation := packet.text(ORIENTATION):
+                record = Record(shared_orientation=orientation)
+            elif record.embedded_orientation:
+                packet.set_text(ORIENTATION, record.embedded_orientation)
+        return _Draft(packet, replace(record, copied=copied.digests(packet)), True)
 
+    def _record_in_format_2(self) -> Record:
+        """Format 1 did not note what it copied: all, if unedited, else what matches the source."""
+        here = copied.digests(self._without_ours())
+        if self._record.created and not self.only_ours:
+            source = self._shared or embedded_packet(self._photo, all_dates=True)
+            here = dict(here.items() & copied.digests(source).items())
+        return replace(self._record, copied=here if self._record.created else None, version=VERSION)
+
+    def _back_up(self) -> None:
+        """Keep the sidecar as an earlier format had it, in the state folder and not beside it."""
+        backup = private_folder() / f"sidecars.format-{self._record.version}.jsonl"
+        line = {"path": str(self._place.read), "xmp": (self._data or b"").decode()}
+        with open(backup, "a", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(f"{json.dumps(line)}\n")
+
+    def _without_ours(self) -> Packet:
+        assert self._data is not None
+        return _stripped(Packet(self._data), self._record, self._root)
+
+    def _source_is_readable(self) -> bool:
+        """A copy stays as it is while the photo is away or the shared sidecar is half written."""
+        try:
+            self._shared, self._embedded  # noqa: B018
+        except (OSError, ValueError):
+            return False
+        return self._photo.is_file()
+
+    @cached_property
     def _embedded(self) -> Packet:
         packet = embedded_packet(self._photo)
         keywords.remove_tags(packet, Record(), self._root)
         return packet
 
+    @cached_property
+    def _shared(self) -> Packet | None:
+        """The `IMG.xmp` that an `IMG.jpg.xmp` hides, without anything of ours."""
+        names = sidecar_names(self._photo.name)
+        if self._place.write.name in names[2:]:
+            return None
+        for path in map(self._photo.with_name, names[2:]):
+            if os.path.exists(path):
+                packet = Packet(_read(path))
+                foreign = written_by_darktable(packet)
+                return None if foreign else _stripped(packet, Record.read(packet), self._root)
+        return None
+
     def _embedded_keywords(self) -> list[str]:
-        began_as_embedded = self._data is None
-        return [] if began_as_embedded else keywords.user_keywords(self._embedded())
+        """For a sidecar without keywords. In a copy, it is the user who has taken them out."""
+        is_copy = not self._is_own or self._record.copied is not None or self._record.created
+        return [] if is_copy else keywords.user_keywords(self._embedded)
+
+    def _is_newer_than_photo(self) -> bool:
+        photo = _mtime(self._photo)
+        return photo is not None and (_mtime(self._place.write) or 0) > photo
 
     def _new_mode(self) -> int:
         """A new sidecar repeats captions and places, so it is no more public than its photo."""
@@ -235,5 +375,19 @@ def _check_writable(target: Path) -> None:
             raise ValueError(f"{what} is read-only")
 
 
+def _stripped(packet: Packet, record: Record, root: str) -> Packet:
+    keywords.remove_tags(packet, record, root)
+    packet.remove_namespace("upkin")
+    return packet
+
+
+def _has_copies(packet: Packet, record: Record) -> bool:
+    return copied.is_followed(packet, record.copied or {})
+
+
 def _digest_of(packet: Packet) -> str:
-    return digest(leaf for node in packet.properties.values() for leaf in node.leaves())
+    return digest(packet.leaves(packet.properties))
+
+
+def _mtime(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None
