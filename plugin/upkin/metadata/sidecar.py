@@ -16,6 +16,7 @@ from typing import NamedTuple
 from upkin.core.atomic import write_atomically
 from upkin.core.errors import SidecarChangedError, SidecarError
 from upkin.core.locations import private_folder
+from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.metadata import copied, keywords
 from upkin.metadata.copied import ORIENTATION
@@ -23,7 +24,7 @@ from upkin.metadata.darktable import last_flip, written_by_darktable
 from upkin.metadata.embedded import check_readable, embedded_packet
 from upkin.metadata.packet import Packet
 from upkin.metadata.record import VERSION, Record, digest
-from upkin.metadata.sidecar_names import SidecarPlace, sidecar_names
+from upkin.metadata.sidecar_names import SidecarPlace, find_sidecar, sidecar_names
 
 MAX_SIDECAR_BYTES = 32_000_000
 
@@ -349,6 +350,10 @@ class Sidecar:
             changed = True
         if appeared or changed:
             raise SidecarChangedError(f"another program has just changed {read or write}")
+
+
+def open_sidecar(photo: Path) -> Sidecar:
+    return Sidecar.open(photo, find_sidecar(photo), load_manifest().tags.root)
 
 
 def _read(path: Path) -> bytes:
