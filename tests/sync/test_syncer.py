@@ -290,7 +290,7 @@ def test_what_a_host_saves_while_we_write_is_kept(album, monkeypatch, orientatio
     album.scan()
     write = Sidecar.write
 
-    def racing(sidecar, fields):
+    def racing(sidecar, fields, quiet):
         monkeypatch.setattr(Sidecar, "write", write)
         album.sidecar("a.jpg").write_text(foreign_sidecar(orientation))
         write(sidecar, fields)

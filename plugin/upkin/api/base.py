@@ -8,10 +8,12 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar
 
+from upkin import setup
 from upkin.core.errors import IndexDamagedError, UpkinError
 from upkin.core.progress import Collector, OnProgress, Progress
 from upkin.core.settings import Settings, load_settings
 from upkin.core.workers import Workers
+from upkin.hosts.installation import outdated_installations
 
 AnyPath = str | os.PathLike[str]
 AnyPaths = AnyPath | Iterable[AnyPath]
@@ -29,6 +31,8 @@ class Base:
         self._jobs = jobs
         self._overrides = settings
         self._resources = ExitStack()
+        if outdated_installations():
+            setup.installer.upgrade()
 
     def __enter__(self) -> Self:
         return self

@@ -90,7 +90,6 @@ def summarise(report: Report) -> None:
 
 def tell_pending(report: Report) -> None:
     for host, photos in Counter(report.pending.values()).items():
-        say(
-            f"Changes to {count(photos, 'photo')} are pending: {host} owns them, and takes the "
-            f"changes when it runs with Upkin installed (upkin install {host})."
-        )
+        why = f"{host} owns them, and takes the changes when it runs with Upkin installed"
+        why = "they wait for digiKam" if host == "digikam" else f"{why} (upkin install {host})"
+        say(f"Changes to {count(photos, 'photo')} are pending: {why}.")

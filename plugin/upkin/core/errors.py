@@ -29,5 +29,9 @@ class SidecarChangedError(SidecarError):
     """Another program changed the sidecar since it was read. Read it again and retry."""
 
 
+class GalleryBusyError(UpkinError):
+    """A gallery cannot take a change now, and has been left as it was."""
+
+
 class IndexDamagedError(UpkinError):
     """The index was damaged and has been discarded. The command can start again on a new one."""

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from upkin.core.orientation import Orientation
 from upkin.hosts.application import Application
 from upkin.hosts.installation import Installation, is_under
+from upkin.library.photo import Change
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,15 @@ class HostRecord:
     """The absolute orientation that the gallery has on record; None for "as the file says"."""
     tags: frozenset[str]
     """Its tags under Upkin's root, or under a root that an earlier manifest had."""
+    given: Orientation | None = None
+    """In a gallery that `follows`: the orientation that it last got from Upkin."""
+
+
+class Delivery(NamedTuple):
+    path: Path
+    change: Change
+    embedded: Orientation
+    """The orientation that the file itself declares."""
 
 
 class Gallery:
@@ -60,6 +70,18 @@ class Gallery:
 
     def notify_pending(self) -> None:
         """Changes are waiting for this gallery, which owns their photos."""
+
+    def follows(self, folder: str) -> bool:
+        """Whether its records there are to repeat our tags and turns, by way of `deliver`."""
+        return False
+
+    def deliver(self, deliveries: Sequence[Delivery]) -> None:
+        """Make all these changes or none. Raises GalleryBusyError if they have to wait."""
+        raise NotImplementedError
+
+    def rereads_sidecars(self, folder: str) -> bool:
+        """Whether a changed sidecar there would cost it what only its database has."""
+        return False
 
     def selected_photo(self, path: Path) -> Path:
         """The photo behind a path that its menu handed over."""

@@ -1,5 +1,6 @@
 """The record of what `upkin install` did for one host, which is all that uninstalling needs."""
 
+import contextlib
 import json
 import os
 import sys
@@ -11,6 +12,8 @@ from upkin.core.atomic import write_atomically
 from upkin.core.errors import UpkinError
 from upkin.core.locations import private_folder, state_folder
 
+VERSION = 2
+"""Raise it to have every installation made again, at the next command."""
 _WITH_HOME = (
     "import os, runpy, sys; os.environ['UPKIN_HOME'] = sys.argv.pop(1); "
     "runpy.run_module('upkin', run_name='__main__', alter_sys=True)"
@@ -43,6 +46,7 @@ class Installation:
     """Settings files and folders that were not there before."""
     library: Path | None = None
     """The host's database, if the user keeps it somewhere that its settings do not name."""
+    version: int = VERSION
 
     def save(self) -> None:
         private_folder("hosts")
@@ -77,6 +81,7 @@ def load_installation(host: str) -> Installation | None:
             edits=tuple(Edit(**edit | {"path": Path(edit["path"])}) for edit in data["edits"]),
             created=tuple(map(Path, data["created"])),
             library=data["library"] and Path(data["library"]),
+            version=int(data.get("version", 1)),
         )
     except FileNotFoundError:
         return None
@@ -84,6 +89,15 @@ def load_installation(host: str) -> Installation | None:
         raise UpkinError(
             f"{path} is damaged. Delete it and run `upkin install {host}` again."
         ) from error
+
+
+def outdated_installations() -> list[Installation]:
+    """Those that an earlier release made. A damaged record is for its own gallery to report."""
+    found = []
+    for record in record_file("*").parent.glob("*.json"):
+        with contextlib.suppress(UpkinError):
+            found.append(load_installation(record.stem))
+    return [each for each in found if each and each.version < VERSION]
 
 
 def own_command(python: str | None = None, *, from_flatpak: bool = False) -> tuple[str, ...]:

@@ -1,7 +1,5 @@
 """The galleries that Upkin talks to."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from upkin.core.errors import UpkinError
@@ -38,15 +36,3 @@ def watched() -> list[Gallery]:
 
 def watched_folders() -> list[Path]:
     return sorted({folder for gallery in watched() for folder in gallery.folders})
-
-
-@contextmanager
-def changing_sidecar(photo: Path) -> Iterator[None]:
-    """Surrounds each write or removal of a sidecar."""
-    with Digikam(load_installation("digikam")).changing_sidecar(photo):
-        yield
-
-
-def catch_up() -> None:
-    """Do what had to wait for a gallery to close."""
-    Digikam(load_installation("digikam")).sweep()

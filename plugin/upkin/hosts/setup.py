@@ -47,6 +47,10 @@ class Setup(ABC):
         """`text` with the key set, or removed for None, and all else as it was."""
         raise NotImplementedError
 
+    def lasting_edits(self, installation: Installation) -> list[Edit]:
+        """Those of its edits that are never taken back, as that would hide the user's work."""
+        return []
+
     def before_editing(self, installation: Installation) -> list[str]:
         """Its settings are about to change. Raises UpkinError if that would do harm."""
         return []

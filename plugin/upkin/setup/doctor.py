@@ -118,6 +118,6 @@ def _host(host: Setup, installation: Installation, manifest: Manifest) -> list[F
             below = (folder for root in folders for folder, _, _ in os.walk(root))
             if shared := next((f for f in below if owner.covers(f) or owner.records(f)), None):
                 text = f"{owner.title} and {host.title} share photos, as in {shared}. "
-                text += f"{owner.title} wins: it alone gets their tags and turns."
+                text += f"{owner.title} wins: their tags and turns go to it, not to sidecars."
                 findings.append(Finding("note", text))
     return findings

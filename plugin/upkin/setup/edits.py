@@ -51,13 +51,13 @@ def take_back(host: Setup, edits: Iterable[Edit]) -> list[str]:
 
 def take_all_back(host: Setup, installation: Installation) -> list[str]:
     """As `take_back`, but a file that only we have changed returns byte for byte."""
-    lines = []
+    lasting, lines = host.lasting_edits(installation), []
     for path in dict.fromkeys(edit.path for edit in installation.edits):
         own = [edit for edit in installation.edits if edit.path == path]
         original = read_settings(backup_of(path))
         known = path in installation.created or backup_of(path).exists()
-        if not known or read_settings(path) != _with(host, original, own):
-            lines += take_back(host, own)
+        if lasting or not known or read_settings(path) != _with(host, original, own):
+            lines += take_back(host, [edit for edit in own if edit not in lasting])
         elif path in installation.created:
             path.unlink()
             lines.append(f"Removed {path}")

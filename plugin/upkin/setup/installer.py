@@ -1,6 +1,7 @@
 """Making a host's files and settings what its adapter declares, and taking that back."""
 
 import contextlib
+import logging
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,13 +9,15 @@ from pathlib import Path
 
 from upkin.core.atomic import write_atomically
 from upkin.core.errors import UpkinError
-from upkin.core.manifest import Manifest
+from upkin.core.manifest import Manifest, load_manifest
 from upkin.hosts.darktable.setup import DarktableSetup
 from upkin.hosts.digikam.setup import DigikamSetup
 from upkin.hosts.geeqie.setup import GeeqieSetup
 from upkin.hosts.installation import (
+    VERSION,
     Installation,
     load_installation,
+    outdated_installations,
     own_command,
     own_folder,
     record_file,
@@ -23,6 +26,8 @@ from upkin.hosts.places import flatpak_of
 from upkin.hosts.setup import Setup
 from upkin.photos.paths import canonical
 from upkin.setup import edits
+
+log = logging.getLogger(__name__)
 
 SETUPS: tuple[Setup, ...] = (DarktableSetup(), DigikamSetup(), GeeqieSetup())
 
@@ -69,6 +74,16 @@ def install(
     return lines + _bring_about(host, wanted, manifest)
 
 
+def upgrade() -> None:
+    """Make again what an earlier release installed. What has to wait is tried the next time."""
+    for installation in outdated_installations():
+        try:
+            for line in _bring_about(setup_named(installation.host), installation, load_manifest()):
+                log.info("%s", line)
+        except (UpkinError, OSError) as error:
+            log.info("The upgrade in %s has to wait: %s", installation.host, error)
+
+
 def uninstall(host: Setup) -> list[str]:
     """Returns a line for each change: none if Upkin was not installed into this host."""
     if not (installation := load_installation(host.name)):
@@ -101,7 +116,10 @@ def _bring_about(host: Setup, installation: Installation, manifest: Manifest) ->
     if kept != standing or edits.unmet(host, wanted):
         host.application.require_closed(installation.config)
         lines += host.before_editing(installation)
-    lines += edits.take_back(host, [edit for edit in standing if edit not in kept])
+    if wanted:
+        lines += edits.take_back(host, [edit for edit in standing if edit not in kept])
+    else:
+        lines += edits.take_all_back(host, installation)
     lines += _remove(path for path in installation.files if path not in files)
 
     fresh = edits.unmet(host, wanted)
@@ -119,8 +137,9 @@ def _bring_about(host: Setup, installation: Installation, manifest: Manifest) ->
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, files[path])
         lines.append(f"Wrote {path}")
-    lines += edits.apply(host, fresh, installation)
-    return lines + host.install(installation, manifest)
+    lines += edits.apply(host, fresh, installation) + host.install(installation, manifest)
+    replace(installation, version=VERSION).save()
+    return lines
 
 
 def _remove(paths: Iterable[Path]) -> list[str]:

@@ -13,8 +13,9 @@ from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.core.progress import Progress
 from upkin.hosts.darktable.cleanup import leave_cleanup_script
+from upkin.hosts.digikam import setup as digikam
+from upkin.hosts.digikam.gallery import Digikam
 from upkin.hosts.installation import load_installation
-from upkin.hosts.registry import catch_up, changing_sidecar
 from upkin.library import index, journal
 from upkin.library.library import Library, open_library
 from upkin.library.photo import Change
@@ -26,7 +27,13 @@ from upkin.setup import installer
 from upkin.setup.service.control import remove_service
 from upkin.sync.views import Views
 
-_OWN_FILES = (f"{index.FILE_NAME}*", f"{journal.FILE_NAME}*", "create.lock", "watch.*")
+_OWN_FILES = (
+    f"{index.FILE_NAME}*",
+    f"{journal.FILE_NAME}*",
+    "create.lock",
+    "sidecars.format-*",
+    "watch.*",
+)
 
 
 class PurgePlan(NamedTuple):
@@ -55,6 +62,8 @@ def purge(progress: Progress, *, keep_turns: bool) -> bool:
     with open_library() as library:
         undoing = {} if keep_turns else undoing_in_hosts(library)
         cleaned, problems = clean_sidecars(library, keep_turns=keep_turns)
+        undone = [] if keep_turns else library.journal.turns()
+        digikam.purge(Digikam(load_installation("digikam")), undone)
     for problem in problems:
         progress.problem(problem)
     progress.note(f"Cleaned or removed {cleaned:,} sidecar{'' if cleaned == 1 else 's'}.")
@@ -65,7 +74,9 @@ def purge(progress: Progress, *, keep_turns: bool) -> bool:
         return False
     darktable = load_installation("darktable")
     lines = [line for host in installer.SETUPS for line in installer.uninstall(host)]
-    for line in (*lines, *leave_cleanup_script(darktable, undoing)):
+    for line in dict.fromkeys(
+        (*lines, *leave_cleanup_script(darktable, undoing), *digikam.backup_notes())
+    ):
         progress.note(line)
     remove_own_files()
     progress.note("Removed the index, the journal, the settings and the model.")
@@ -100,21 +111,21 @@ def clean_sidecars(library: Library, *, keep_turns: bool) -> tuple[int, list[str
     to_undo = {turn.path: turn for turn in turns}
     # A folder may have been renamed since we wrote to it, with its sidecars.
     folders = {*map(str, library.journal.written_folders()), *library.index.photos.folders()}
-    changed, problems = 0, []
+    changed, problems, views = 0, [], Views.load()
     with library.index.transaction():
         for folder in sorted(folders):
             listing = list_folder(folder, Excludes(()))
+            quiet = views.rereads_sidecars(folder)
             for leftover in listing.leftovers:
                 os.unlink(leftover)
             for photo, sidecar in _sidecars(listing):
                 try:
                     try:
-                        changed += _release(photo, sidecar, to_undo.get(photo))
+                        changed += _release(photo, sidecar, to_undo.get(photo), quiet)
                     except SidecarChangedError:
-                        changed += _release(photo, sidecar, to_undo.get(photo))
+                        changed += _release(photo, sidecar, to_undo.get(photo), quiet)
                 except SidecarError as error:
                     problems.append(str(error))
-    catch_up()
     return changed, problems
 
 
@@ -138,7 +149,7 @@ def _sidecars(listing: Listing) -> Iterator[tuple[Path, Path]]:
         yield sidecar.with_name(photos.get(name, sidecar.stem)), sidecar
 
 
-def _release(photo: Path, path: Path, turn: journal.Turn | None) -> bool:
+def _release(photo: Path, path: Path, turn: journal.Turn | None, quiet: bool) -> bool:
     try:
         sidecar = Sidecar.open(photo, SidecarPlace(path, path), load_manifest().tags.root)
     except SidecarError:
@@ -150,6 +161,5 @@ def _release(photo: Path, path: Path, turn: journal.Turn | None) -> bool:
         orientation = turn.field_before
     if sidecar.darktable or not (sidecar.is_marked or orientation != sidecar.fields.orientation):
         return False
-    with changing_sidecar(photo):
-        sidecar.release(orientation)
+    sidecar.release(orientation, quiet=quiet)
     return True

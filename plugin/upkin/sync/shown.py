@@ -12,11 +12,17 @@ class OnRecord(NamedTuple):
     filed: Orientation | None = None
     """In its sidecar, or in the host that owns it."""
     hosted: Orientation | None = None
-    """In the database of a host that reads sidecars."""
+    """In the database of a host that does not own it."""
+    given: Orientation | None = None
+    """The one that we last put into that database."""
 
     def shown(self, embedded: Orientation, turn: Turn | None = None) -> Orientation:
         """The host's record, else the sidecar's, else the file's."""
         filed = self.filed or embedded
-        # A host that reads sidecars lags behind them, so it only counts where it has news.
-        lagging = turn and filed == turn.after and self.hosted in (turn.before, turn.start)
-        return filed if lagging or self.hosted in (None, embedded) else self.hosted or filed
+        # A host's database gets a turn after the sidecar, so it only counts where it has news.
+        if not self.hosted or self.hosted == (self.given or embedded):
+            return filed
+        lagging = (
+            turn and filed == turn.after != self.given and self.hosted in (turn.before, turn.start)
+        )
+        return filed if lagging else self.hosted

@@ -4,20 +4,25 @@ Each step is safe to repeat: the journal says what is wanted before a file is wr
 index says what was seen only after. So a command that is killed is finished by the next one.
 """
 
+import logging
+import time
 from dataclasses import replace
 
-from upkin.core.errors import SidecarChangedError, SidecarError
+from upkin.core.errors import SidecarChangedError, SidecarError, UpkinError
 from upkin.core.progress import Record
 from upkin.core.settings import Settings
-from upkin.hosts.registry import catch_up, changing_sidecar
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto, LastSeen
-from upkin.sync import rules
+from upkin.sync import followers, rules
 from upkin.sync.rules import Ask, Entry, Request
 from upkin.sync.tags import Target, target_for
 from upkin.sync.views import View, Views
 
+log = logging.getLogger(__name__)
+
 _ATTEMPTS = 5
+_BETWEEN_DELIVERIES = 5.0
+"""Seconds before a gallery that could not take its changes is tried again."""
 
 
 class Syncer:
@@ -31,6 +36,7 @@ class Syncer:
         self.dry_run = dry_run
         self.views = Views.load()
         self._waiting_hosts: set[str] = set()
+        self._refused: dict[str, float] = {}
 
     def sync(
         self, photo_id: int, request: Request | None = None, *, in_scope: bool = True
@@ -55,14 +61,25 @@ class Syncer:
         return None
 
     def notify_hosts(self) -> None:
-        """Tell the hosts that have changes waiting, and let each do what had to wait for it."""
+        """Tell the hosts that have changes waiting, and make those for their databases."""
         if self.dry_run:
             return
         for host in self.views.hosts:
             if host.name in self._waiting_hosts and host.installed:
                 host.notify_pending()
+            if not host.owns_photos and time.monotonic() >= self._refused.get(host.name, 0):
+                try:
+                    followers.deliver(self.library.index, host, self._look_again)
+                except (UpkinError, OSError) as error:
+                    if host.name not in self._refused:
+                        log.warning("Tags and turns wait for %s. %s", host.title, error)
+                    self._refused[host.name] = time.monotonic() + _BETWEEN_DELIVERIES
+                else:
+                    self._refused.pop(host.name, None)
         self._waiting_hosts.clear()
-        catch_up()
+
+    def _look_again(self, photo_id: int) -> None:
+        self.sync(photo_id, in_scope=False)
 
 
 class _Attempt:
@@ -153,8 +170,10 @@ class _Attempt:
 
         if self._view.sidecar:
             self._journal.note_written(self._photo.path.parent)
-            with changing_sidecar(self._photo.path):
-                self._view.sidecar.write(Fields(target.tags, target.links, target.recorded))
+            quiet = self._syncer.views.rereads_sidecars(str(self._photo.path.parent))
+            self._view.sidecar.write(
+                Fields(target.tags, target.links, target.recorded), quiet=quiet
+            )
             view = self._syncer.views.view(self._photo.path)
             if view.error:
                 raise view.error
@@ -167,6 +186,12 @@ class _Attempt:
         change = target.as_change(view) if view.owner and target.differences(view) else None
         if change:
             now = now._replace(pending=view.owner)
+        record = rules.record_of(photo.path, now, self._analysis, shown)
+        if view.follower and not change:  # not reported: it is delivered before the command ends
+            change = followers.change_for(
+                view, target.tags, self._stored.turn, self._analysis.embedded
+            )
+            now = now._replace(pending=view.follower[0] if change else None)
         seen = frozenset(
             (where, tag) for where, tags in view.tags.items() for tag in tags & target.tags
         )
@@ -176,7 +201,7 @@ class _Attempt:
             self._syncer.views.policy(str(photo.path.parent), self._xmp, scene_tags) + view.stamp
         )
         self._index.photos.store_standing(photo.id, now, last_seen, change, stamp)
-        return rules.record_of(photo.path, now, self._analysis, shown)
+        return record
 
     def _record(self, entry: Entry) -> Record:
         shown = self._view.on_record.shown(self._analysis.embedded, entry.turn)

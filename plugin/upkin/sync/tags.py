@@ -66,7 +66,7 @@ def target_for(
         if kind not in entry.decisions.removed and (kind == "copy" or scene_tags)
     }
     links = _links(index, photo, groups) if view.sidecar else ()
-    return Target(tags_for(now, groups), links, _recorded(entry, view))
+    return Target(tags_for(now, groups), links, _recorded(entry, view, photo.analysis.embedded))
 
 
 def _links(index: Index, photo: IndexedPhoto, groups: Mapping[str, int]) -> tuple[str, ...]:
@@ -76,8 +76,11 @@ def _links(index: Index, photo: IndexedPhoto, groups: Mapping[str, int]) -> tupl
     return tuple(sorted(link.replace(os.sep, "/") for link in links))
 
 
-def _recorded(entry: Entry, view: View) -> str | None:
-    turn = entry.turn
+def _recorded(entry: Entry, view: View, embedded: Orientation) -> str | None:
+    turn, (filed, hosted, given) = entry.turn, view.on_record
+    if turn is None and hosted and given and filed == given != hosted:
+        # The user has overruled our turn in a host's database, and the sidecar must not hide that.
+        return None if hosted == embedded else str(hosted.value)
     if turn is None or turn.state == "done":
         return view.recorded
     return turn.field_before if turn.state == "undoing" else str(turn.after.value)

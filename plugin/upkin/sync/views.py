@@ -32,13 +32,15 @@ class View:
     recorded: str | None = None
     """The orientation in the owner's record or else in the sidecar, as written there."""
     hosted: Orientation | None = None
-    """The orientation in the database of a host that reads sidecars."""
+    """The orientation in the database of a host that does not own the photo."""
     tags: dict[str, frozenset[str]] = field(default_factory=dict)
     """Our tags by where they are: `sidecar`, or a host's name with its id for the photo."""
     removed_tags: frozenset[str] = frozenset()
     """Tags that the sidecar says we wrote, and that are no longer in it."""
     sidecar: "Sidecar | None" = None
     error: SidecarError | None = None
+    follower: tuple[str, HostRecord] | None = None
+    """A host whose record is to repeat our tags and turns, by name, with that record."""
 
     @property
     def orientation(self) -> Orientation | None:
@@ -46,7 +48,8 @@ class View:
 
     @property
     def on_record(self) -> OnRecord:
-        return OnRecord(self.orientation, self.hosted)
+        given = self.follower[1].given if self.follower and self.hosted else None
+        return OnRecord(self.orientation, self.hosted, given)
 
     @property
     def own_tags(self) -> frozenset[str]:
@@ -73,9 +76,13 @@ class Views:
             return any(host.installed for host in self.hosts if host.name == owner)
         return any(host.covers(folder) for host in self.hosts if not host.owns_photos)
 
+    def rereads_sidecars(self, folder: str) -> bool:
+        """Whether a host must not notice that we change a sidecar there."""
+        return any(host.rereads_sidecars(folder) for host in self.hosts)
+
     def policy(self, folder: str, xmp: bool, scene_tags: bool) -> str:
         """Sums up the settings. A photo's stamp is this, followed by the stamp of its view."""
-        hosts = [(host.installed, host.covers(folder)) for host in self.hosts]
+        hosts = [(host.installed, host.covers(folder), host.follows(folder)) for host in self.hosts]
         return f"{crc32(ascii((load_manifest().tags, scene_tags, xmp, hosts)).encode()):08x}"
 
     def stamps(self, listing: Listing) -> dict[str, str]:
@@ -94,26 +101,31 @@ class Views:
         # Stamp first and read after, so that a change in between shows as a change next time.
         stamp = _stamp(photo.name, lambda name: _stat(os.path.join(folder, name)), records)
         tags = {}
-        hosted = owner = None
+        hosted = owner = owned = follower = None
         for host, record in zip(self.hosts, records, strict=True):
-            if host.owns_photos and record:
-                where = f"{host.name}:{record.key}"
-                return View(stamp, host.name, _text(record.orientation), tags={where: record.tags})
-            if host.owns_photos and host.covers(folder):
-                owner = host.name
-            elif record:
+            if record:
                 tags[f"{host.name}:{record.key}"] = record.tags
+            if host.owns_photos and (record or host.covers(folder)):
+                owner, owned = host.name, record
+            elif record:
                 hosted = hosted or record.orientation
+                follower = (host.name, record) if host.follows(folder) else follower
+        view = View(stamp, owner, tags=tags, follower=follower)
+        if owned:
+            return replace(view, recorded=_text(owned.orientation))
         try:
             sidecar = open_sidecar(photo)
         except SidecarError as error:
-            return View(stamp, owner, error=None if owner else error)
+            return view if owner else replace(view, error=error)
         if owner or sidecar.darktable:
-            return View(stamp, owner or _HISTORY_OWNER, _text(sidecar.flip))
+            return replace(view, owner=owner or _HISTORY_OWNER, recorded=_text(sidecar.flip))
         return replace(
-            View(stamp, None, sidecar.fields.orientation, hosted, sidecar=sidecar),
+            view,
+            recorded=sidecar.fields.orientation,
+            hosted=hosted,
             tags=tags | {SIDECAR: sidecar.fields.tags},
             removed_tags=sidecar.written - sidecar.fields.tags,
+            sidecar=sidecar,
         )
 
     def recorded_orientation(self, photo: Path) -> Orientation | None:
@@ -136,7 +148,10 @@ def _stamp(
         return ""
     facts = (
         sidecar and (sidecar.st_size, sidecar.st_mtime_ns, sidecar.st_ctime_ns),
-        [record and (record.key, record.orientation, sorted(record.tags)) for record in records],
+        [
+            record and (record.key, record.orientation, record.given, sorted(record.tags))
+            for record in records
+        ],
     )
     return f"{crc32(ascii(facts).encode()):08x}"
 

@@ -24,6 +24,7 @@ from upkin.library.watcher_lock import sole_watcher
 from upkin.orientation.engines import ENGINES
 from upkin.photos.paths import canonical
 from upkin.photos.walk import outermost
+from upkin.setup.installer import upgrade
 from upkin.sync.views import Views
 from upkin.watch.timing import Timing
 from upkin.watch.watcher import Watcher
@@ -118,6 +119,7 @@ def _follow(
                     return now
             except UpkinError as error:
                 progress.problem(f"{error} Watching goes on with the settings as they were.")
+            upgrade()  # which may have waited for a gallery to close
             stages.views.reload()
             watcher.tend()
             next_tick = time.monotonic() + timing.tick

@@ -1,4 +1,4 @@
-"""A digiKam database with the tables that Upkin reads, filled as digiKam 7 fills them."""
+"""A digiKam database with the tables that Upkin uses, filled as digiKam 7 fills them."""
 
 import os
 import sqlite3
@@ -10,11 +10,27 @@ CREATE TABLE Settings (keyword UNIQUE, value);
 CREATE TABLE AlbumRoots (id INTEGER PRIMARY KEY, identifier, specificPath);
 CREATE TABLE Albums (id INTEGER PRIMARY KEY, albumRoot, relativePath UNIQUE);
 CREATE TABLE Images (id INTEGER PRIMARY KEY, album, name, status, modificationDate, fileSize);
-CREATE TABLE ImageInformation (imageid INTEGER PRIMARY KEY, rating, creationDate, orientation);
+CREATE TABLE ImageInformation (
+    imageid INTEGER PRIMARY KEY, rating, creationDate, orientation, width, height, digitizationDate
+);
 CREATE TABLE ImageComments (imageid, type, language, comment);
-CREATE TABLE ImagePositions (imageid, latitude, longitude);
+CREATE TABLE ImagePositions (
+    imageid PRIMARY KEY, latitude, longitude, latitudeNumber, longitudeNumber
+);
+CREATE TABLE ImageCopyright (imageid, property, value, extraValue);
+CREATE TABLE ImageProperties (imageid, property, value TEXT, UNIQUE (imageid, property));
+CREATE TABLE ImageTagProperties (imageid, tagid, property, value);
+CREATE TABLE ImageRelations (subject, object, type);
+CREATE TABLE TagsTree (id, pid);
 CREATE TABLE Tags (id INTEGER PRIMARY KEY, pid, name, UNIQUE (name, pid));
 CREATE TABLE ImageTags (imageid, tagid, UNIQUE (imageid, tagid));
+CREATE TRIGGER grow AFTER INSERT ON Tags BEGIN
+    INSERT INTO TagsTree SELECT NEW.id, NEW.pid
+    UNION SELECT NEW.id, pid FROM TagsTree WHERE id = NEW.pid;
+END;
+CREATE TRIGGER cut DELETE ON Tags BEGIN
+    DELETE FROM ImageTags WHERE tagid = OLD.id; DELETE FROM TagsTree WHERE id = OLD.id;
+END;
 INSERT INTO Settings VALUES ('databaseUUID', 'first'), ('DBVersion', '15');
 """
 
@@ -53,7 +69,11 @@ class StandIn:
         )
         date = date or _text(photo.stat().st_mtime)
         self.run(
-            "INSERT INTO ImageInformation VALUES (?, ?, ?, ?)", image, rating, date, orientation
+            "INSERT INTO ImageInformation VALUES (?, ?, ?, ?, 180, 240, NULL)",
+            image,
+            rating,
+            date,
+            orientation,
         )
         self.look_at(photo, with_sidecar=False)
         return image
@@ -69,6 +89,9 @@ class StandIn:
             self.run("INSERT OR IGNORE INTO Tags VALUES (NULL, ?, ?)", parent, name)
             ((parent,),) = self.run("SELECT id FROM Tags WHERE pid = ? AND name = ?", parent, name)
         self.run("INSERT INTO ImageTags VALUES (?, ?)", image, parent)
+
+    def orientation(self, image):
+        return self.run("SELECT orientation FROM ImageInformation WHERE imageid = ?", image)[0][0]
 
     def leaves(self, image):
         sql = "SELECT name FROM ImageTags JOIN Tags ON id = tagid WHERE imageid = ?"

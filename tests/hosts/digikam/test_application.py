@@ -10,8 +10,10 @@ import urllib.request
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from tests.hosts.darktable.application import Application
 from tests.hosts.desktop import AWKWARD_FOLDER, Desktop, require, save_sideways, wait_for
 from upkin.review.address import stop_review
 
@@ -89,6 +91,12 @@ class Digikam:
         time.sleep(1.5)
         xdotool("mousemove", 525 + 168 * position, 318, "click", 1, "sleep", 0.6)
 
+    def thumbnail(self, position):
+        """The middle of it, small and grey."""
+        x, y = 525 + 168 * position, 215
+        middle = self.desktop.screenshot().crop((x - 45, y - 45, x + 45, y + 45))
+        return np.asarray(middle.convert("L").reduce(10), float)
+
     def open_with(self, entry):
         self.select(0)
         self.desktop.open_submenu("digikam", "w")
@@ -99,7 +107,7 @@ class Digikam:
             return connection.execute(sql, parameters).fetchall()
 
     def alter(self, script):
-        with closing(sqlite3.connect(self.database)) as connection:
+        with closing(sqlite3.connect(self.database, timeout=60)) as connection:
             connection.executescript(script)
 
     def id_of(self, photo):
@@ -123,7 +131,7 @@ class Digikam:
         return self.query(sql, self.id_of(photo))
 
 
-def test_tags_and_turns_arrive_and_cost_the_user_nothing(tmp_path):
+def test_tags_and_turns_arrive_while_it_runs_and_cost_the_user_nothing(tmp_path):
     with Desktop(tmp_path) as desktop:
         digikam = Digikam(desktop)
         notifications, pages = desktop.recorder("notify-send"), desktop.recorder("browser")
@@ -132,31 +140,33 @@ def test_tags_and_turns_arrive_and_cost_the_user_nothing(tmp_path):
         desktop.run("exiftool", "-overwrite_original", *FROM_THE_CAMERA, rated)
         turned = save_sideways("coffee", digikam.folder / "b.jpg")
         declined = save_sideways("chelsea", digikam.folder / "c.jpg")
+        copy = save_sideways("coffee", digikam.folder / "d.jpg", (400, 400))
+        awkward = save_sideways("camera", digikam.folder / AWKWARD_NAME)
         digikam.start(assistant=True)
-        wait_for(lambda: digikam.id_of(declined), "digiKam's first scan")
-        assert desktop.upkin("install", "digikam", check=False) == "", "digiKam is running"
-        digikam.close()
+        wait_for(lambda: digikam.id_of(awkward), "digiKam's first scan")
         digikam.alter(THE_USERS_WORK.format(digikam.id_of(rated)))
         digikam.alter(
             f"UPDATE ImageInformation SET orientation = 6 WHERE imageid = {digikam.id_of(turned)}"
         )
         work = digikam.users_work(rated)
         assert [row[0] for row in work] == [5, 5]
+        digikam.select(0)
 
         assert f"Watching {digikam.collection}" in desktop.upkin("install", "digikam")
-        digikam.start()
         desktop.start_service()
-        imported = save_sideways("camera", digikam.folder / AWKWARD_NAME)
-        copy = save_sideways("coffee", digikam.folder / "d.jpg", (400, 400))
-        for photo in (rated, declined, imported, copy):
+        for photo in (rated, declined, awkward, copy):
             wait_for(lambda p=photo: "Turn/Right" in digikam.tags(p), f"the tag of {photo.name}")
         assert digikam.tags(rated) == {"Turn/Right", "Grandma", "Only here"}
-        assert digikam.users_work(rated) == work
-        wait_for(lambda: digikam.tags(turned) == {"Copies/1"}, "the tag of the turned photo")
+        wait_for(lambda: digikam.tags(turned), "the tag of the turned photo")
+        assert "Turn/Right" not in digikam.tags(turned)
         assert digikam.orientation(turned) == 6
 
+        sideways = digikam.thumbnail(0)
         digikam.open_with(TURN_UPRIGHT)
         wait_for(lambda: digikam.orientation(rated) == 6, "the turn")
+        assert digikam.tags(rated) == {"Grandma", "Only here"}, "its tag goes with the turn"
+        upright = np.rot90(sideways, -1)
+        wait_for(lambda: alike(digikam.thumbnail(0), upright), "the thumbnail to turn")
         digikam.open_with(FIND_SIMILAR)
         try:
             shown = matches_on(wait_for(pages, "the review page")[0])
@@ -166,12 +176,7 @@ def test_tags_and_turns_arrive_and_cost_the_user_nothing(tmp_path):
         assert shown == [match["path"] for match in ranked] != []
         digikam.open_with(UNDO_TURN)
         wait_for(lambda: digikam.orientation(rated) == 1, "the undo")
-
-        desktop.upkin("apply", imported)
-        wait_for(lambda: digikam.orientation(imported) == 6, "the turn")
-        desktop.upkin("undo", imported)
-        assert not Path(f"{imported}.xmp").exists()
-        wait_for(lambda: digikam.orientation(imported) == 1, "the deleted sidecar to be noticed")
+        wait_for(lambda: alike(digikam.thumbnail(0), sideways), "the thumbnail to turn back")
 
         desktop.upkin("apply", copy)
         wait_for(lambda: digikam.orientation(copy) == 6, "the turn")
@@ -180,35 +185,48 @@ def test_tags_and_turns_arrive_and_cost_the_user_nothing(tmp_path):
         wait_for(lambda: digikam.orientation(copy) != 6, "the user's own turn")
         in_sidecar = ("exiftool", "-s3", "-n", "-Orientation", f"{copy}.xmp")
         wait_for(
-            lambda: int(desktop.run(*in_sidecar) or 1) == digikam.orientation(copy),
+            lambda: int(desktop.run(*in_sidecar, check=False) or 1) == digikam.orientation(copy),
             "the sidecar to follow",
         )
 
-        digikam.close()
-        wait_for(lambda: not digikam.tags(imported), "our withdrawn tags to go")
-        assert digikam.tags(rated) == {"Grandma", "Only here"}
-        assert digikam.users_work(rated) == work
-        assert digikam.tags(declined) == {"Turn/Right"}
-
-        desktop.upkin("scan", digikam.folder)
         digikam.alter(f"DELETE FROM ImageTags WHERE imageid = {digikam.id_of(declined)}")
         wait_for(lambda: not Path(f"{declined}.xmp").exists(), "the user's removal to count")
+        digikam.close()
+        assert digikam.users_work(rated) == work
         assert set(notifications()) <= {"digikam"}, "only digiKam itself had something to say"
 
 
-def test_installed_before_its_first_start_it_keeps_its_assistant_and_our_settings(tmp_path):
+def test_the_stars_stay_when_darktable_writes_its_sidecars(tmp_path):
     with Desktop(tmp_path) as desktop:
-        digikam = Digikam(desktop)
-        desktop.upkin("install", "digikam")
+        digikam, darktable = Digikam(desktop), Application(desktop)
+        samples = {"astronaut": 5, "coffee": 4, "chelsea": 3}
+        stars = {save_sideways(n, digikam.folder / f"{n}.jpg"): samples[n] for n in samples}
         digikam.start(assistant=True)
+        wait_for(lambda: all(map(digikam.id_of, stars)), "digiKam's first scan")
         digikam.close()
-        said = desktop.upkin("install", "digikam")
-        assert "are as they should be" in said
-        assert f"Watching {digikam.collection}" in said
-        desktop.upkin("uninstall", "digikam")
-        left = digikam.settings.read_text()
-        assert "Database Type=QSQLITE" in left
-        assert not re.search(r"\[\$i\]|(Monitoring|If Modified|For Reading)=true", left)
+        rate = "UPDATE ImageInformation SET rating = {} WHERE imageid = {};"
+        digikam.alter("".join(rate.format(stars[each], digikam.id_of(each)) for each in stars))
+
+        desktop.upkin("install", "digikam")
+        desktop.upkin("install", "darktable")
+        darktable.start(digikam.folder)
+        wait_for(lambda: all(map(darktable.tags, stars)), "the tags in darktable")
+        darktable.wait_until_idle()
+        darktable.quit()
+        assert all('xmp:Rating="1"' in Path(f"{photo}.xmp").read_text() for photo in stars)
+
+        latest = save_sideways("camera", digikam.folder / "z.jpg")
+        digikam.start()
+        desktop.xdotool("key", "ctrl+alt+s")
+        wait_for(lambda: digikam.id_of(latest), "digiKam to go through the folder")
+        digikam.close()
+        rating = "SELECT rating FROM ImageInformation WHERE imageid = ?"
+        assert {each: digikam.query(rating, digikam.id_of(each))[0][0] for each in stars} == stars
+        assert all("Turn/Right" in digikam.tags(photo) for photo in stars)
+
+
+def alike(one, other):
+    return np.corrcoef(one.ravel(), other.ravel())[0, 1] > 0.8
 
 
 def matches_on(address):

@@ -7,7 +7,7 @@ from tests.hosts.desktop import AWKWARD_FOLDER
 from upkin.core.errors import UpkinError
 from upkin.hosts import database
 from upkin.hosts.digikam import collections
-from upkin.hosts.digikam.gallery import setting
+from upkin.hosts.digikam.tables import setting
 from upkin.hosts.registry import galleries, watched_folders
 
 
@@ -23,12 +23,10 @@ def test_a_turn_in_the_database_counts_before_upkin_is_installed(album, digikam)
 @pytest.fixture
 def tagged(account, album, digikam):
     """A photo whose tag we have seen in digiKam."""
-    image = digikam.add(photo := album.add("a.jpg", 1, 90))
+    image = digikam.add(album.add("a.jpg", 1, 90))
     account.upkin("install", "digikam")
     album.scan()
-    digikam.tag(image, RIGHT)
-    digikam.look_at(photo)
-    album.scan()
+    assert digikam.leaves(image) == {"Right"}
 
 
 @pytest.mark.usefixtures("tagged")
@@ -39,15 +37,29 @@ def test_a_tag_removed_in_the_database_stays_away(album, digikam):
 
 
 @pytest.mark.usefixtures("tagged")
-@pytest.mark.parametrize("cause", ["Save Tags=true", "Clear Metadata If Rescan=true", None])
-def test_a_tag_that_digikam_drops_by_itself_is_not_the_users_doing(album, digikam, cause):
-    if cause:
-        digikam.configure(cause)
+@pytest.mark.parametrize("cleared_by_a_rescan", [True, False])
+def test_a_tag_that_digikam_drops_by_itself_comes_back(album, digikam, cleared_by_a_rescan):
+    if cleared_by_a_rescan:
+        digikam.configure("Rescan File If Modified=true", "Clear Metadata If Rescan=true")
+        album.scan()
+        digikam.run("UPDATE Images SET modificationDate = '2001-01-01T00:00:00'")
     else:
         digikam.run("UPDATE Settings SET value = 'new' WHERE keyword = 'databaseUUID'")
     digikam.run("DELETE FROM ImageTags")
     assert album.scan()["a.jpg"].decided is None
     assert album.tags("a.jpg") == {RIGHT}
+    assert digikam.leaves(1) == {"Right"}
+
+
+def test_a_decomposed_name_is_found_under_digikams_composed_one(account, album, digikam):
+    image = digikam.add(album.add("Zu\u0308rich/cafe\u0301.jpg", 1, 90))
+    digikam.run("UPDATE Images SET name = 'caf\xe9.jpg'")
+    digikam.run("UPDATE Albums SET relativePath = '/Z\xfcrich'")
+    account.upkin("install", "digikam")
+    album.scan()
+    assert digikam.leaves(image) == {"Right"}
+    digikam.run("DELETE FROM ImageTags")
+    assert [record.decided for record in album.scan().values()] == ["dismissed"]
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])

@@ -1,4 +1,4 @@
-"""What digikamrc says, and what it must say for our tags and turns to show."""
+"""What digikamrc says."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,24 +7,9 @@ from pathlib import Path
 from upkin.hosts.digikam import kconfig
 from upkin.hosts.places import read_settings
 
-_READ_SIDECARS = "Metadata Settings/Use XMP Sidecar For Reading"
-_RESCAN = "Metadata Settings/Rescan File If Modified"
-_CLEAR_ON_RESCAN = "Metadata Settings/Clear Metadata If Rescan"
-_WRITING_MODE = "Metadata Settings/Metadata Writing Mode"
-_MONITOR = "Album Settings/Album Monitoring"
-_VERSION = "General Settings/Version"
-_LOCKED = "[$i]"
-_SIDECAR_ONLY, _SIDECAR_AND_FILE = "1", "2"
-SAVED = {
-    "keywords": "Save Tags",
-    "rating": "Save Rating",
-    "caption": "Save EXIF Comments",
-    "title": "Save EXIF Comments",
-    "place": "Save Position",
-    "colour label": "Save Color Label",
-    "pick label": "Save Pick Label",
-}
-"""The switch for writing each aspect of a photo to its files."""
+READ_SIDECARS = "Metadata Settings/Use XMP Sidecar For Reading"
+RESCAN = "Metadata Settings/Rescan File If Modified"
+WRITING_MODE = "Metadata Settings/Metadata Writing Mode"
 
 
 @dataclass(frozen=True)
@@ -32,12 +17,12 @@ class Settings:
     database: Path | None
     """The SQLite file. None before the first start, and with MySQL."""
     mysql: bool
+    rescans: bool
+    """Whether it reads a changed photo again, in place of what its database has."""
     rereads: bool
-    """Whether a changed sidecar makes digiKam read its photo again."""
+    """Whether a changed sidecar makes it do so too."""
     clears: bool
-    """Whether digiKam 7 forgets all that it knows of a photo before it does so."""
-    saved: frozenset[str]
-    """What digiKam writes to files. digiKam 8 forgets these before it rereads a photo."""
+    """Whether it then forgets even the tags that it writes to no file."""
     short_names: bool
     """Whether it looks for `IMG.xmp` in place of `IMG.jpg.xmp`."""
 
@@ -50,28 +35,8 @@ def load_settings(path: Path) -> Settings:
     return _load(path, stat.st_mtime_ns, stat.st_size, stat.st_ino)
 
 
-def needed(text: str) -> dict[str, str]:
-    """The keys to set in a digikamrc that holds `text`."""
-    if _parse(text).mysql:
-        return {}  # we cannot look into that database for what a reread would cost
-    keys = {_READ_SIDECARS: "true", _RESCAN: "true"}
-    # A sidecar hides the XMP in its photo, so what digiKam writes there must go to both.
-    if kconfig.read(text, _WRITING_MODE) != _SIDECAR_ONLY:
-        keys[_WRITING_MODE] = _SIDECAR_AND_FILE
-    unstarted = not any(
-        kconfig.read(text, f"Database Settings/Database {key}") for key in ("Type", "Name")
-    )
-    # The first-run assistant resets every metadata setting that is not locked.
-    keys |= {
-        key + _LOCKED: value
-        for key, value in keys.items()
-        if unstarted or kconfig.read(text, key + _LOCKED)
-    }
-    if unstarted and kconfig.read(text, _VERSION) in (None, "0.5"):
-        keys[_VERSION] = "0.5"  # once it has album settings, only this brings the assistant up
-    if kconfig.read(text, _CLEAR_ON_RESCAN):
-        keys[_CLEAR_ON_RESCAN] = "false"
-    return keys | {_MONITOR: "true"}
+def is_true(value: str | None) -> bool:
+    return (value or "").lower() in ("true", "on", "yes", "1")
 
 
 @lru_cache(maxsize=4)
@@ -80,8 +45,8 @@ def _load(path: Path, *_version: int) -> Settings:
 
 
 def _parse(text: str) -> Settings:
-    def is_on(key: str) -> bool:
-        return (kconfig.read(text, key) or "").lower() in ("true", "on", "yes", "1")
+    def is_on(name: str) -> bool:
+        return is_true(kconfig.read(text, name if "/" in name else f"Metadata Settings/{name}"))
 
     mysql = kconfig.read(text, "Database Settings/Database Type") == "QMYSQL"
     database = None if mysql else kconfig.read_path(text, "Database Settings/Database Name")
@@ -90,8 +55,8 @@ def _parse(text: str) -> Settings:
     return Settings(
         database=database,
         mysql=mysql,
-        rereads=is_on(_READ_SIDECARS) and is_on(_RESCAN),
-        clears=is_on(_CLEAR_ON_RESCAN),
-        saved=frozenset(what for what, key in SAVED.items() if is_on(f"Metadata Settings/{key}")),
-        short_names=is_on("Metadata Settings/Use Compatible File Name"),
+        rescans=is_on(RESCAN),
+        rereads=is_on(RESCAN) and is_on(READ_SIDECARS),
+        clears=is_on(RESCAN) and is_on("Clear Metadata If Rescan") and not is_on("Save Tags"),
+        short_names=is_on("Use Compatible File Name"),
     )

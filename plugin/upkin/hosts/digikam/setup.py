@@ -1,21 +1,23 @@
-"""What digiKam needs installed."""
+"""What digiKam needs installed: menu entries, and a backup of its database."""
 
-import sqlite3
+import contextlib
+import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 
 from upkin.core.errors import UpkinError
-from upkin.core.manifest import Manifest
-from upkin.hosts.digikam import kconfig
+from upkin.core.manifest import Manifest, load_manifest
+from upkin.hosts.digikam import changes, kconfig, peer
 from upkin.hosts.digikam.gallery import Digikam
-from upkin.hosts.digikam.last_undos import finish_undos
-from upkin.hosts.digikam.rereading import before_turning_on
-from upkin.hosts.digikam.settings import needed
-from upkin.hosts.installation import Edit, Installation
+from upkin.hosts.digikam.settings import READ_SIDECARS, RESCAN, WRITING_MODE, is_true
+from upkin.hosts.digikam.tables import GIVEN, is_at, select, spellings_of
+from upkin.hosts.installation import Edit, Installation, own_folder
 from upkin.hosts.menu import default_findings, menu_files, menu_findings
-from upkin.hosts.places import data_beside, read_settings
+from upkin.hosts.places import data_beside, flatpak_of, read_settings
 from upkin.hosts.setup import Finding, Setup
+from upkin.library.journal import Turn
 
 _HAS_MENU = sys.platform not in ("darwin", "win32")
 _FORMATS = ("jpeg", "png", "tiff", "webp", "heif", "heic", "avif", "gif", "bmp", "x-dcraw")
@@ -24,6 +26,10 @@ _ENTRY_KEYS = {
     "NoDisplay": "true",
     "InitialPreference": "0",  # never the program that a double click opens
 }
+_DATED = """
+SELECT Images.id, albumRoot, relativePath, name, Images.modificationDate
+FROM Images JOIN Albums ON Albums.id = album
+"""
 
 
 class DigikamSetup(Setup):
@@ -36,40 +42,124 @@ class DigikamSetup(Setup):
         label = "{label} ({name})"
         return menu_files(folder, installation, manifest, _ENTRY_KEYS, label)
 
-    def edits(self, installation: Installation) -> list[Edit]:
-        path = Digikam(installation).settings_file
-        return [Edit(path, key, value) for key, value in needed(read_settings(path)).items()]
-
     def read_setting(self, text: str, key: str) -> str | None:
         return kconfig.read(text, key)
 
     def write_setting(self, text: str, key: str, value: str | None) -> str:
         return kconfig.write(text, key, value)
 
+    def lasting_edits(self, installation: Installation) -> list[Edit]:
+        """Whoever has digiKam write to sidecars needs it to go on reading them."""
+        text = read_settings(Digikam(installation).settings_file)
+        if _users_own(installation, text, WRITING_MODE) in (None, "0"):
+            return []
+        if is_true(_users_own(installation, text, RESCAN)):
+            return []  # the two together are what loses ratings
+        return [edit for edit in installation.edits if edit.key == READ_SIDECARS]
+
     def before_editing(self, installation: Installation) -> list[str]:
-        return before_turning_on(Digikam(installation))
+        """Release 0.1 made digiKam reread sidecars, and those settings are about to go back."""
+        _keep_first_backup()
+        digikam = Digikam(installation)
+        text = read_settings(digikam.settings_file)
+        rescans, reads = (
+            is_true(_users_own(installation, text, k)) for k in (RESCAN, READ_SIDECARS)
+        )
+        if digikam.database and digikam.settings.rereads and rescans and not reads:
+            _forget_sidecar_times(digikam)
+        return []
+
+    def install(self, installation: Installation, manifest: Manifest) -> list[str]:
+        _keep_first_backup()
+        database = Digikam(installation).database
+        if not database or peer.backups():
+            return []
+        return [f"Kept a copy of digiKam's database as {peer.back_up(database.path)}"]
 
     def uninstall(self, installation: Installation) -> list[str]:
-        view = Digikam(installation)
-        with suppress(UpkinError, sqlite3.Error):
-            if view.sweep() and view.database:
-                finish_undos(view)
-                return []
-        stale = "digiKam's database cannot be changed now. Delete any Upkin tags in its tag tree."
-        return [stale] if view.settings.database else []
+        self.before_editing(installation)
+        digikam = Digikam(installation)
+        # The marks do no harm where the database is out of reach.
+        with contextlib.suppress(UpkinError):
+            if digikam.collections:
+                with digikam.writing() as writer:
+                    writer.run("DELETE FROM ImageProperties WHERE property = ?", (GIVEN,))
+        return backup_notes()
 
     def diagnose(self, installation: Installation) -> list[Finding]:
-        view = Digikam(installation)
+        digikam = Digikam(installation)
         findings = menu_findings(installation) + default_findings() if _HAS_MENU else [_NO_MENU]
-        if view.settings.mysql:
-            findings.append(_MYSQL)
-        if view.settings.short_names:
-            findings.append(_SHORT_NAMES)
-        if not view.settings.mysql and not view.database:
+        if digikam.settings.mysql:
+            findings += [_MYSQL] + [_SHORT_NAMES] * digikam.settings.short_names
+            return findings + [_NO_FOLDER_NAMED] * (not digikam.folders)
+        if not _HAS_MENU or flatpak_of(installation.config):
+            findings.append(_ONLY_WHILE_CLOSED)
+        if digikam.settings.rereads:
+            findings.append(_REREADS)
+        if not digikam.database:
             findings.append(_NOT_STARTED)
-        elif not view.folders:
-            findings.append(_NO_FOLDER_NAMED if view.settings.mysql else _NO_COLLECTION)
+        elif not digikam.folders:
+            findings.append(_NO_COLLECTION)
         return findings
+
+
+def purge(digikam: Digikam, undone: Iterable[Turn]) -> None:
+    """Take all our tags out of the database, and these turns where they still stand."""
+    if not digikam.collections or not (digikam.installed or peer.backups()):
+        return
+    standing = [
+        (digikam.address(str(turn.path.parent), turn.path.name), turn)
+        for turn in undone
+        for record in digikam.records(str(turn.path.parent), turn.path.name).values()
+        if record.orientation == turn.after
+    ]
+    with digikam.writing() as writer:
+        changes.delete_tags(writer, load_manifest().tags.root)
+        for address, turn in standing:
+            if address and (row := select(writer.connection, "Images.id", address).fetchone()):
+                changes.set_orientation(writer, row[0], turn.before, turn.after)
+        writer.run("DELETE FROM ImageProperties WHERE property = ?", (GIVEN,))
+
+
+def backup_notes() -> list[str]:
+    return [f"A copy of digiKam's database stays as {backup}" for backup in peer.backups()]
+
+
+def _users_own(installation: Installation, text: str, key: str) -> str | None:
+    """A setting as it is without our edits."""
+    value = kconfig.read(text, key)
+    ours = (edit for edit in installation.edits if edit.key == key and edit.value == value)
+    return next((edit.before for edit in ours), value)
+
+
+def _keep_first_backup() -> None:
+    """Release 0.1 kept its copy in the folder that uninstalling removes."""
+    for earlier in own_folder("digikam").glob("*.db"):
+        backup = peer.backup_for(date.fromtimestamp(earlier.stat().st_mtime))
+        with contextlib.suppress(FileNotFoundError):
+            os.replace(f"{earlier}-wal", f"{backup}-wal")
+        earlier.replace(backup)
+
+
+def _forget_sidecar_times(digikam: Digikam) -> None:
+    """Or digiKam, once it ignores sidecars, would take each photo with one for changed."""
+    assert digikam.database
+    updates = []
+    for image, root, album, name, written in (
+        digikam.database.read(lambda db: db.execute(_DATED).fetchall()) or ()
+    ):
+        with contextlib.suppress(OSError, KeyError):
+            photo = digikam.collections[root] / album.lstrip("/") / name
+            sidecar = photo.with_suffix(".xmp") if digikam.settings.short_names else f"{photo}.xmp"
+            times = (spellings_of(os.path.getmtime(file)) for file in (sidecar, photo))
+            for seen, own in zip(*times, strict=True):
+                if is_at(written, seen):
+                    text = own.isoformat(timespec="milliseconds") + "Z" * written.endswith("Z")
+                    updates.append((text, image))
+    with digikam.writing() as writer:
+        writer.connection.executemany(
+            "UPDATE Images SET modificationDate = ? WHERE id = ?", updates
+        )
 
 
 _NO_MENU = Finding(
@@ -77,10 +167,20 @@ _NO_MENU = Finding(
     "On this system digiKam's Open With takes no entries from Upkin.",
     "Tags and turns show all the same; search and turn in `upkin review`.",
 )
+_ONLY_WHILE_CLOSED = Finding(
+    "note",
+    "Here digiKam cannot be told of changes, so tags and turns reach it while it is closed.",
+)
+_REREADS = Finding(
+    "note",
+    "You have set digiKam to reread changed sidecars. Upkin's do not make it do so, but another "
+    "program's can cost a photo what only digiKam's database has.",
+    'Have digiKam write all metadata to sidecars, or turn off "Rescan file when files are '
+    'modified" under Settings, Configure digiKam, Metadata.',
+)
 _MYSQL = Finding(
     "note",
-    "Upkin cannot read a MySQL database, so it leaves digiKam's settings alone and does not see "
-    "turns or removed tags that are only in there.",
+    "Upkin cannot read a MySQL database, so its tags and turns are in the sidecars only.",
     "To have tags show, let digiKam write all metadata to sidecars, and only then turn on "
     "reading sidecars, rescanning modified files and monitoring albums.",
 )
@@ -93,7 +193,7 @@ _SHORT_NAMES = Finding(
 _NOT_STARTED = Finding(
     "note",
     "digiKam has no database yet, or it cannot be reached.",
-    "After its first-run assistant, restart digiKam once: only then does it read sidecars.",
+    "The watcher takes its collections up once it has.",
 )
 _NO_COLLECTION = Finding(
     "note",
