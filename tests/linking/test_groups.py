@@ -42,10 +42,13 @@ def test_the_command_names_the_best_version_and_the_differences(linked, capsys):
         "kind": "copy",
         "paths": paths,
         "best": paths[0],
+        "roles": ["keep", "version", "version"],
+        "reasons": ["shows the whole picture", "cropped", "may hold detail that the keeper lacks"],
         "differences": [[], ["cropped"], ["smaller", "stripped"]],
+        "spare_bytes": 0,
     }
     groups([], standalone_mode=False)
-    assert f"{paths[0]}  (best)" in capsys.readouterr().out
+    assert f"{paths[0]}  (shows the whole picture)" in capsys.readouterr().out
 
 
 def test_a_file_that_went_since_the_scan_is_no_reason_to_delete_another(linked, capsys):
@@ -65,8 +68,10 @@ def test_groups_come_a_page_at_a_time(linked):
     with open_library() as library:
         first = list_groups(library.index, "copy", limit=2, members=2)
         assert [(g.id, g.size, len(g.members)) for g in first] == [(1, 3, 2), (2, 2, 2)]
-        assert [group.id for group in list_groups(library.index, "copy", after=2)] == [3]
-        assert library.index.links.page_before("copy", 3, 1) == [2]
+        assert [group.id for group in list_groups(library.index, "copy", offset=2)] == [3]
+        by_space = list_groups(library.index, "copy", by_space=True)
+    room = [group.spare_bytes for group in by_space]
+    assert room == sorted(room, reverse=True) and room[0] > room[-1]
 
 
 def test_not_the_same_outlasts_new_copies_and_a_rebuilt_index_until_a_reset(linked, album, home):
@@ -91,13 +96,18 @@ def test_rejoining_takes_back_one_separation_only(linked):
     assert linked.groups() == {1: {"a.jpg", "crop.jpg"}}
 
 
-def test_identical_files_leave_together_and_can_then_be_parted_too(linked):
+@pytest.mark.parametrize("named", ["small.jpg", "small too.jpg"])
+def test_of_two_identical_files_only_the_one_that_was_named_leaves(linked, album, named):
     shutil.copy(linked.path("small.jpg"), linked.path("small too.jpg"))
-    linked.scan()
-    part(linked, 1, "small.jpg")
-    assert linked.groups() == {1: {"a.jpg", "crop.jpg"}, 2: {"small.jpg", "small too.jpg"}}
-    part(linked, 2, "small.jpg")
-    assert list(linked.scan()) == [1]
+    four = linked.scan()[1]
+    partings = part(linked, 1, named)
+    assert linked.groups() == {1: four - {named}} == linked.scan()
+    with open_library() as library:
+        rejoin(library, partings)
+    assert linked.groups() == {1: four}
+    part(linked, 1, named)
+    album.scan(named, request=Ask.RESET)
+    assert linked.groups() == {1: four}
 
 
 def test_leaving_a_scene_keeps_a_photo_with_its_copies(linked):

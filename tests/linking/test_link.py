@@ -82,7 +82,7 @@ def test_burst_frames_are_a_scene_and_a_reencoding_a_copy(linked):
     linked.save("2.jpg", with_visitor(picture(1), 68))
     linked.save("2 again.jpg", with_visitor(picture(1), 68), quality=40)
     assert list(linked.scan().values()) == [{"2.jpg", "2 again.jpg"}]
-    assert list(linked.groups("scene").values()) == [{"1.jpg", "2.jpg", "2 again.jpg"}]
+    assert list(linked.groups("scene").values()) == [{"1.jpg", "2.jpg"}]
 
 
 def test_blank_and_half_dark_frames_form_no_group(linked):

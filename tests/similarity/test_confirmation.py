@@ -36,26 +36,24 @@ def prove(first, second):
 
 
 @pytest.mark.parametrize(
-    ("kind", "words", "lesser"),
+    ("kind", "words"),
     [
-        ("quarter turn", {"turned"}, False),
-        ("mirror", {"mirrored"}, False),
-        ("40% size", {"smaller"}, True),
-        ("strong JPEG", {"resaved"}, False),
-        ("grey", {"grey"}, True),
-        ("toned", {"toned"}, False),
-        ("crop to half", {"cropped"}, True),
-        ("any tilt", {"tilted", "bordered"}, True),
-        ("rescan", {"tilted", "bordered"}, True),
+        ("quarter turn", {"turned"}),
+        ("mirror", {"mirrored"}),
+        ("40% size", {"smaller"}),
+        ("strong JPEG", {"resaved"}),
+        ("grey", {"grey"}),
+        ("toned", {"toned"}),
+        ("crop to half", {"cropped"}),
+        ("any tilt", {"tilted", "bordered"}),
+        ("rescan", {"tilted", "bordered"}),
     ],
 )
-def test_each_kind_of_copy_is_confirmed_and_named(photos, kind, words, lesser):
+def test_each_kind_of_copy_is_confirmed_and_named(photos, kind, words):
     for seed, photo in enumerate(photos):
         proof = prove(photo, np.asarray(COPIES[kind](Image.fromarray(photo), Random(seed))))
         found = differences(proof, *AS_IT_IS)
         assert set(found.words) == words if len(words) == 1 else set(found.words) >= words
-        assert (Difference.LESSER in found) == lesser
-        assert Difference.LESSER not in differences(proof.reversed(), *AS_IT_IS)
 
 
 @pytest.mark.parametrize("way", Orientation)

@@ -1,44 +1,87 @@
 """Groups of copies, and of shots of one scene."""
 
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, Self
 
 from upkin import linking
-from upkin.api.base import Base, operation
+from upkin.api.base import AnyPath, AnyPaths, Base, as_path, as_paths, operation
 from upkin.core.errors import UpkinError
 from upkin.library.library import open_library
 from upkin.library.photo import IndexedPhoto
+from upkin.photos.paths import all_canonical, canonical
+from upkin.sync.decide import Decider
 
 KINDS = ("copy", "scene")
 
 
 class Group(NamedTuple):
+    """The lists are in the order of `paths`."""
+
     id: int
     kind: str
     paths: list[str]
+    """The keeper first; a scene's in shooting order."""
     best: str
+    """The keeper, or the scene's best frame."""
+    roles: list[str]
+    """`keep`, `spare` or `version` among copies; `best` or `frame` in a scene."""
+    reasons: list[str]
     differences: list[tuple[str, ...]]
-    """How each copy differs from the best, in the order of `paths`."""
+    """How each copy differs from the keeper."""
+    spare_bytes: int
     photos: list[IndexedPhoto]
+
+    @classmethod
+    def of(cls, group: "linking.groups.Group") -> Self:
+        members = group.members
+        return cls(
+            group.id,
+            group.kind,
+            [str(member.photo.path) for member in members],
+            str(group.best.photo.path),
+            [member.role for member in members],
+            [member.reason for member in members],
+            [member.differences for member in members],
+            group.spare_bytes,
+            [member.photo for member in members],
+        )
 
 
 class Grouping(Base):
     @operation
-    def groups(self, *, kind: str | None = None) -> list[Group]:
-        """The groups whose files are still as the last scan found them."""
+    def groups(self, paths: AnyPaths = (), *, kind: str | None = None) -> list[Group]:
+        """The groups, or those with a member under `paths`, as far as the files are unchanged."""
         if kind not in (None, *KINDS):
             raise UpkinError(f'`kind` is {kind!r}. Make it "copy" or "scene".')
-        groups = []
+        under = all_canonical(as_paths(paths))
+        for path in under:
+            path.stat()
         with open_library() as library:
-            for each in [kind] if kind else KINDS:
-                for group in linking.groups.all_groups(library.index, each):
-                    photos = [member.photo for member in group.members]
-                    paths = [str(photo.path) for photo in photos]
-                    differences = [member.differences for member in group.members]
-                    groups.append(Group(group.id, each, paths, paths[0], differences, photos))
-        return groups
+            return [
+                Group.of(group)
+                for each in ([kind] if kind else KINDS)
+                for group in linking.groups.all_groups(library.index, each, under)
+            ]
 
     @operation
-    def count_groups(self, kind: str) -> int:
+    def count_groups(self, kind: str, paths: AnyPaths = ()) -> int:
         """As of the last scan, without a look at the files."""
         with open_library() as library:
-            return library.index.links.count_groups(kind)
+            return library.index.links.totals(kind, all_canonical(as_paths(paths))).groups
+
+    @operation
+    def keep(self, path: AnyPath) -> Group:
+        """Make a file the keeper of its copy group. It is a run of the history."""
+        with open_library() as library:
+            index, photo = library.index, library.index.photos.at(canonical(as_path(path)))
+            if not (photo and photo.matches_file() and "copy" in index.links.groups_of(photo.id)):
+                raise UpkinError(f"{path} is in no group of copies. Scan its folder first.")
+            compare = partial(linking.pairs.compare_distant_copies, index, workers=self._workers)
+            with Decider(library, self.settings()) as decider, library.journal.history.run("keep"):
+                others = set(index.photos.touched())
+                linking.groups.choose_keeper(library, photo, compare)
+                decider._sync_others(set(index.photos.touched()) - others)
+            group = linking.groups.get_group(index, index.links.groups_of(photo.id).get("copy", 0))
+            if not group:
+                raise UpkinError(f"The copies of {path} have gone. Scan their folders again.")
+            return Group.of(group)

@@ -1,5 +1,6 @@
-"""`upkin groups`."""
+"""`upkin groups` and `upkin keep`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,21 +13,22 @@ from upkin.library.photo import IndexedPhoto
 
 
 @click.command()
+@click.argument("paths", nargs=-1, type=options.PATH, metavar="[PATH]...")
 @click.option("--kind", type=click.Choice(KINDS), help="List only groups of this kind.")
 @options.json
-def groups(kind: str | None, as_json: bool) -> None:
+def groups(paths: tuple[Path, ...], kind: str | None, as_json: bool) -> None:
     """List the copies, and the shots of one scene, that scans have found.
 
-    A group of copies starts with its best version, and says how each of the others differs from
-    that. Upkin never deletes a photo.
+    Among copies one is to keep, a spare holds no picture that this one lacks, and a version
+    differs from it. With paths, only the groups that have a photo there are listed.
     """
     library = Library()
-    found = library.groups(kind=kind)
+    found = library.groups(paths, kind=kind)
     for group in found:
-        show_json(_for_scripts(group)) if as_json else _show(group)
+        _present(group, as_json)
     totals = {each: sum(g.kind == each for g in found) for each in ([kind] if kind else KINDS)}
     for each, total in totals.items():
-        if (stale := library.count_groups(each) - total) > 0:
+        if (stale := library.count_groups(each, paths) - total) > 0:
             say(
                 f"Left out {count(stale, f'{each} group')} whose files have changed or gone. "
                 "`upkin scan FOLDER` brings the groups up to date."
@@ -35,26 +37,42 @@ def groups(kind: str | None, as_json: bool) -> None:
         say("The index holds no photos yet. Run `upkin scan FOLDER` first.")
     elif not as_json:
         say(" and ".join(count(n, f"{each} group") for each, n in totals.items()) + ".")
+        if totals.get("copy"):
+            spares = sum(group.roles.count("spare") for group in found)
+            room = _amount(sum(group.spare_bytes for group in found))
+            say(f"{count(spares, 'spare')} {'takes' if spares == 1 else 'take'} {room}.")
 
 
-def _for_scripts(group: Group) -> dict[str, Any]:
-    line: dict[str, Any] = {"id": group.id, "kind": group.kind, "paths": group.paths}
-    if group.kind == "copy":
-        line |= {"best": group.best, "differences": group.differences}
-    return line
+@click.command()
+@click.argument("path", type=options.PATH)
+@options.json
+def keep(path: Path, as_json: bool) -> None:
+    """Make this file the one to keep among its copies."""
+    with Library() as library:
+        _present(library.keep(path), as_json)
 
 
-def _show(group: Group) -> None:
-    copies = group.kind == "copy"
-    show(f"{'Copies' if copies else 'Scene'} {group.id}")
-    for photo, differences in zip(group.photos, group.differences, strict=True):
-        remark = f"  ({', '.join(differences) or 'best'})" if copies else ""
-        show(f"  {_facts(photo)}  {photo.path}{remark}")
+def _present(group: Group, as_json: bool) -> None:
+    if as_json:
+        line: dict[str, Any] = group._asdict()
+        for field in ("photos", *(("differences", "spare_bytes") if group.kind == "scene" else ())):
+            del line[field]
+        show_json(line)
+        return
+    show(f"{'Copies' if group.kind == 'copy' else 'Scene'} {group.id}")
+    for photo, role, reason in zip(group.photos, group.roles, group.reasons, strict=True):
+        show(f"  {role:<7} {_facts(photo)}  {photo.path}  ({reason})")
     show("")
 
 
 def _facts(photo: IndexedPhoto) -> str:
-    analysis, size = photo.analysis, photo.size
+    analysis = photo.analysis
     assert analysis
-    weight = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
-    return f"{analysis.width:>5} x {analysis.height:<5} {analysis.format:<4} {weight:>8}"
+    size = f"{analysis.width:>5} x {analysis.height:<5}"
+    return f"{size} {analysis.format:<4} {_amount(photo.size):>8}"
+
+
+def _amount(size: int) -> str:
+    if size < 1e6:
+        return f"{size / 1e3:.0f} kB"
+    return f"{size / 1e6:.1f} MB" if size < 1e9 else f"{size / 1e9:.1f} GB"

@@ -13,17 +13,17 @@ from upkin.core.errors import UpkinError
 
 _SECTIONS = {
     "Find": ("scan", "orient", "similar", "groups", "watch"),
-    "Decide": ("review", "apply", "undo", "reset"),
+    "Decide": ("review", "keep", "apply", "undo", "reset"),
     "Set up": ("install", "uninstall", "doctor", "service", "purge"),
 }
 _MODULES = {
-    "groups": ("groups",),
+    "groups": ("groups", "keep"),
     "menus": ("action", "darktable"),
     "review": ("review",),
     "scan": ("scan", "orient"),
     "setup": ("install", "uninstall", "doctor", "service", "purge"),
     "similar": ("similar",),
-    "turns": ("apply", "undo", "reset"),
+    "turns": ("keep", "apply", "undo", "reset"),
     "watch": ("watch",),
 }
 

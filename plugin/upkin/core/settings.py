@@ -20,6 +20,7 @@ class Settings:
     """manifest.json describes each one."""
 
     folders: tuple[Path, ...]
+    preferred_folders: tuple[Path, ...]
     engine: str
     xmp: bool
     auto_turn: bool
@@ -39,7 +40,8 @@ def load_settings(**overrides: Any) -> Settings:
     if given.get("weights"):
         given["weights"] = os.path.abspath(os.path.expanduser(given["weights"]))
     values |= given
-    values["folders"] = tuple(_folder("folders", text) for text in values["folders"])
+    for key in ("folders", "preferred_folders"):
+        values[key] = tuple(_folder(key, text) for text in values[key])
     values["weights"] = _folder("weights", values["weights"]) if values["weights"] else None
     # Someone who excludes one folder does not mean to bring the trash back in.
     globs = dict.fromkeys([*built_in, *values["exclude"]])

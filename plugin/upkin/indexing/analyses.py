@@ -30,7 +30,7 @@ DESCRIPTOR = (
 EMBEDDING_VERSION = 1
 """The engine gives the embedding with its verdict. The verdict's version is a checksum."""
 
-LINKS_VERSION = 1
+LINKS_VERSION = 2
 """Of the rules by which photos are compared and grouped."""
 
 

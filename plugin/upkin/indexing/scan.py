@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from upkin import linking
 from upkin.core.errors import UpkinError
 from upkin.core.orientation import Orientation
 from upkin.core.progress import Progress, Record
@@ -15,7 +16,7 @@ from upkin.indexing.intake import Added, Intake
 from upkin.indexing.survey import Findings, Survey
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
-from upkin.linking.link import link_photos
+from upkin.linking.link import link_photos, prefer_folders
 from upkin.linking.search import refresh_search
 from upkin.orientation.engines import ENGINES
 from upkin.orientation.verdict import sideways_under
@@ -107,7 +108,10 @@ class Stages:
     def sync(self, photo: int, request: Request | None = None) -> Record:
         index = self.library.index
         if request is Ask.RESET and not self.syncer.dry_run:
-            self._reunite(photo)
+            if (known := index.photos.get(photo)).analysis:
+                linking.groups.forget_choices(self.library, known)
+        elif request is None:
+            index.links.regroup_copies(photo)  # Its sidecar or a gallery has news.
         return self.syncer.sync(photo, request) or Record.of_error(
             index.photos.get(photo).path, "the file changed or vanished while it was being read"
         )
@@ -117,6 +121,7 @@ class Stages:
         library, roots = self.library, set(self.roots)
         self.syncer.notify_hosts()
         library.index.require_links(LINKS_VERSION)
+        prefer_folders(library.index, self.settings.preferred_folders)
         link_photos(library, self._workers, progress)
         refresh_search(library.index)
         if touched := library.index.photos.touched():
@@ -128,15 +133,6 @@ class Stages:
                 progress.revised(record)
             progress.advance()
         self.syncer.notify_hosts()
-
-    def _reunite(self, photo: int) -> None:
-        """Forget that the user said "not the same" of this photo."""
-        library = self.library
-        analysis = library.index.photos.get(photo).analysis
-        if analysis and library.journal.apart_from(analysis.content):
-            with library.index.transaction():
-                library.journal.forget_apart(analysis.content)
-                library.index.links.regroup_later([photo])
 
 
 def _survey(

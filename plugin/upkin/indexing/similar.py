@@ -13,9 +13,9 @@ from upkin.core.settings import Settings
 from upkin.core.workers import Workers
 from upkin.library.index import Index
 from upkin.library.photo import Analysis, IndexedPhoto
-from upkin.linking.files import are_raw_and_developed, shot_name
 from upkin.linking.related import Related, related_to_file, related_to_indexed
 from upkin.linking.search import searchable, unpack_named
+from upkin.photos.companions import are_raw_and_developed, shot_name
 from upkin.photos.paths import Files, canonical
 from upkin.similarity.link import COPY
 from upkin.similarity.ranking import Ranking, has_peers, rank, rank_by_rihog

@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from upkin.core.orientation import Orientation
+from upkin.library.choices import Choices
 from upkin.library.database import Database
 from upkin.library.history import History
 from upkin.photos.paths import exists_as_spelled
@@ -47,6 +48,7 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.database = Database(folder / FILE_NAME, FORMAT, durable=True)
         self.history = History(self.database)
+        self.choices = Choices(self.database)
 
     def decisions(self, content: bytes) -> Decisions:
         sql = "SELECT decided, waived, removed FROM decisions WHERE content = ?"

@@ -1,17 +1,19 @@
 """The index's tables of links between pictures, and of the groups that photos form."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from upkin.library.database import Database
 from upkin.library.photos import join_path
+from upkin.similarity.link import Difference, Link
 
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 
-StoredLink = tuple[str, float, int, int]
-"""Kind, strength, how the second picture differs, and how the first does."""
+_FEW = 20_000
+"""Up to so many photos in a folder, its groups are found from those, and not from all groups."""
 
 
 class Described(NamedTuple):
@@ -29,6 +31,41 @@ class Membership(NamedTuple):
     kind: str
     group: int
     held: bool
+
+
+class Seat(NamedTuple):
+    """A photo's place in a group."""
+
+    photo: int
+    role: str
+    reason: str
+    spare_bytes: int = 0
+
+
+class Summary(NamedTuple):
+    kind: str
+    size: int
+    spare_bytes: int
+
+
+class Totals(NamedTuple):
+    groups: int
+    spares: int
+    spare_bytes: int
+
+
+class Looks(NamedTuple):
+    """What a closer look at a file has shown."""
+
+    taken: float | None = None
+    """In seconds, by the camera's clock."""
+    sharpness: float = 0.0
+    lighting: float = 0.0
+    exposure: str | None = None
+    """The camera's data, as JSON."""
+    encoder: bytes = b""
+    """The same for JPEG files with the same size and tables; empty for other formats."""
+    noise: bytes = b""
 
 
 class Links:
@@ -49,24 +86,65 @@ class Links:
             (group, kind, limit),
         )
 
-    def ranked_members(self, group: int, limit: int = -1) -> list[int]:
-        """The photos that a group has now, the best version or the scene's centre first."""
-        sql = "SELECT photo FROM members WHERE group_id = ? AND place >= 0 ORDER BY place LIMIT ?"
-        return self._database.column(sql, (group, limit))
+    def seats(self, group: int, limit: int = -1) -> list[Seat]:
+        """The keeper first, or in shooting order. A limit never cuts a scene's best frame off."""
+        rows = self._database.execute(
+            "SELECT photo, role, reason, spare_bytes FROM (SELECT * FROM members WHERE group_id = ?"
+            " AND place >= 0 ORDER BY role != 'best', place LIMIT ?) ORDER BY place",
+            (group, limit),
+        )
+        return list(map(Seat._make, rows))
+
+    def is_spare(self, photo: int) -> bool:
+        sql = "SELECT 1 FROM members WHERE photo = ? AND role = 'spare' AND place IS NOT NULL"
+        return bool(self._database.value(sql, (photo,)))
 
     def count_groups(self, kind: str) -> int:
         sql = "SELECT count(*) FROM groups WHERE kind = ? AND size > 0"
         return int(self._database.value(sql, (kind,)))
 
-    def page(self, kind: str, after: int, limit: int) -> list[int]:
-        sql = "SELECT id FROM groups WHERE kind = ? AND id > ? AND size > 0 ORDER BY id LIMIT ?"
-        return self._database.column(sql, (kind, after, limit))
+    def group_ids(
+        self,
+        kind: str,
+        under: Sequence[Path] = (),
+        *,
+        by_space: bool = False,
+        offset: int = 0,
+        limit: int = -1,
+    ) -> list[int]:
+        """Of the groups with a member under one of these paths, or of all."""
+        groups, values = self._groups_under(kind, under, all_of_them=limit < 0)
+        order = "spare_bytes DESC, id" if by_space else "id"
+        sql = f"SELECT id FROM {groups} ORDER BY {order} LIMIT ? OFFSET ?"
+        return self._database.column(sql, (*values, limit, offset))
 
-    def page_before(self, kind: str, before: int, limit: int) -> list[int]:
-        sql = (
-            "SELECT id FROM groups WHERE kind = ? AND id < ? AND size > 0 ORDER BY id DESC LIMIT ?"
-        )
-        return self._database.column(sql, (kind, before, limit))[::-1]
+    def totals(self, kind: str, under: Sequence[Path] = ()) -> Totals:
+        groups, values = self._groups_under(kind, under, all_of_them=True)
+        sql = f"SELECT count(*), total(spares), total(spare_bytes) FROM {groups}"
+        return Totals._make(map(int, self._database.execute(sql, values).fetchone()))
+
+    def _groups_under(
+        self, kind: str, under: Sequence[Path], all_of_them: bool
+    ) -> tuple[str, list[object]]:
+        if not under:
+            return "groups WHERE kind = ? AND size > 0", [kind]
+        bounds = [bound for path in under for bound in _bounds(path)]
+        # As a table, since a condition for each of a thousand named files would be too deep.
+        paths = f"(VALUES {', '.join(['(?, ?, ?)'] * (len(bounds) // 3))})"
+        inside = "folder >= column1 AND folder < column2 AND (column3 IS NULL OR name = column3)"
+        photos = f"{paths} CROSS JOIN photos ON {inside}"
+        seat = "photo = photos.id AND place IS NOT NULL"
+        many = f"SELECT 1 FROM {photos} LIMIT 1 OFFSET {_FEW}"
+        if not all_of_them and self._database.value(many, bounds):
+            theirs = f"members CROSS JOIN photos ON {seat} CROSS JOIN {paths} ON {inside}"
+            has_one = f"EXISTS (SELECT 1 FROM {theirs} WHERE group_id = groups.id)"
+            return f"groups WHERE kind = ? AND size > 0 AND {has_one}", [kind, *bounds]
+        theirs = f"SELECT group_id FROM {photos} CROSS JOIN members ON {seat} AND kind = ?"
+        return f"groups WHERE id IN ({theirs})", [*bounds, kind]
+
+    def summary(self, group: int) -> Summary | None:
+        sql = "SELECT kind, size, spare_bytes FROM groups WHERE id = ? AND size > 0"
+        return next(map(Summary._make, self._database.execute(sql, (group,)).fetchall()), None)
 
     def kind_and_size(self, group: int) -> tuple[str, int] | None:
         sql = "SELECT kind, size FROM groups WHERE id = ? AND size > 0"
@@ -74,29 +152,35 @@ class Links:
 
     # Links.
 
-    def between(self, first: bytes, second: bytes) -> StoredLink | None:
+    def between(self, first: bytes, second: bytes) -> Link | None:
         """The link from one picture to another."""
-        sql = "SELECT kind, strength, theirs, ours FROM links WHERE first = ? AND second = ?"
+        sql = "SELECT * FROM links WHERE first = ? AND second = ?"
         for row in self._database.execute(sql, sorted((first, second))).fetchall():
-            return row if first <= second else _reversed(row)
+            return _link_from(first, row)
         return None
 
-    def links_from(self, content: bytes) -> dict[bytes, StoredLink]:
-        rows = self._database.execute(
-            "SELECT second, kind, strength, theirs, ours FROM links WHERE first = ?1 UNION ALL"
-            " SELECT first, kind, strength, ours, theirs FROM links WHERE second = ?1",
-            (content,),
-        )
-        return {row[0]: row[1:] for row in rows}
+    def links_from(self, content: bytes) -> dict[bytes, Link]:
+        sql = "SELECT * FROM links WHERE first = ?1 UNION ALL SELECT * FROM links WHERE second = ?1"
+        rows = self._database.execute(sql, (content,))
+        return {row[row[0] == content]: _link_from(content, row) for row in rows}
 
-    def add(self, links: Iterable[tuple[bytes, bytes, StoredLink]]) -> None:
+    def add(self, links: Iterable[tuple[bytes, bytes, Link]]) -> None:
         self._database.execute_many(
-            "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?, ?)",
-            ((a, b, *link) if a <= b else (b, a, *_reversed(link)) for a, b, link in links),
+            "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            ((a, b, *link) if a <= b else (b, a, *link.reversed()) for a, b, link in links),
         )
 
     def forget(self, content: bytes) -> None:
         self._database.execute("DELETE FROM links WHERE first = ?1 OR second = ?1", (content,))
+        self._database.execute("DELETE FROM looks WHERE content = ?", (content,))
+
+    def looks(self, content: bytes) -> Looks | None:
+        rows = self._database.execute("SELECT * FROM looks WHERE content = ?", (content,))
+        return next((Looks._make(row[1:]) for row in rows.fetchall()), None)
+
+    def add_looks(self, looks: Iterable[tuple[bytes, Looks]]) -> None:
+        sql = "REPLACE INTO looks VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._database.execute_many(sql, ((content, *each) for content, each in looks))
 
     # Comparing: from `photos.linking` to `to_regroup`.
 
@@ -151,6 +235,14 @@ class Links:
         sql = "INSERT OR IGNORE INTO to_regroup VALUES (?)"
         self._database.execute_many(sql, ((photo,) for photo in photos))
 
+    def regroup_copies(self, photo: int | None = None) -> None:
+        """Have the roles worked out again: in the copy group of one photo, or in all."""
+        self._database.execute(
+            "INSERT OR IGNORE INTO to_regroup SELECT photo FROM members WHERE kind = 'copy' AND "
+            + ("place = 0" if photo is None else "place IS NOT NULL AND photo = ?"),
+            () if photo is None else (photo,),
+        )
+
     def to_regroup(self, limit: int) -> list[int]:
         sql = "SELECT photo FROM to_regroup ORDER BY photo LIMIT ?"
         return self._database.column(sql, (limit,))
@@ -171,16 +263,30 @@ class Links:
         sql = "INSERT INTO groups (kind) VALUES (?) RETURNING id"
         return int(self._database.column(sql, (kind,))[0])
 
-    def set_members(self, kind: str, group: int, ranked: Sequence[int]) -> None:
+    def set_members(self, kind: str, group: int, seats: Sequence[Seat]) -> None:
+        spares = [seat.spare_bytes for seat in seats if seat.role == "spare"]
         with self._database.transaction():
             self._database.execute("UPDATE members SET place = NULL WHERE group_id = ?", (group,))
             self._database.execute_many(
-                "REPLACE INTO members VALUES (?, ?, ?, ?)",
-                ((photo, kind, group, place) for place, photo in enumerate(ranked)),
+                "REPLACE INTO members (kind, group_id, place, photo, role, reason, spare_bytes)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                ((kind, group, place, *seat) for place, seat in enumerate(seats)),
             )
-            self._database.execute("UPDATE groups SET size = ? WHERE id = ?", (len(ranked), group))
+            self._database.execute(
+                "UPDATE groups SET size = ?, spares = ?, spare_bytes = ? WHERE id = ?",
+                (len(seats), len(spares), sum(spares), group),
+            )
 
 
-def _reversed(link: StoredLink) -> StoredLink:
-    kind, strength, theirs, ours = link
-    return kind, strength, ours, theirs
+def _link_from(content: bytes, row: Sequence[Any]) -> Link:
+    first, _, kind, strength, theirs, ours, *rest = row
+    link = Link(kind, strength, Difference(theirs), Difference(ours), *rest)
+    return link if first == content else link.reversed()
+
+
+def _bounds(path: Path) -> tuple[bytes | None, ...]:
+    """Three times a range of folders and a name or None: the file, the folder, those below it."""
+    parent, name, own = map(os.fsencode, (path.parent, path.name, path))
+    below = os.fsencode(os.path.join(path, ""))
+    after = below[:-1] + bytes([below[-1] + 1])
+    return parent, parent + b"\0", name, own, own + b"\0", None, below, after, None

@@ -1,2 +1,4 @@
 # Each module loads when it is first used as an attribute of the package.
 from . import groups as groups
+from . import pairs as pairs
+from . import regroup as regroup

@@ -34,6 +34,7 @@ def compare_files(first: AnalysedFile, second: AnalysedFile, twins: bool) -> Lin
         differences(proof, first.as_declared, second.as_declared) | _stripped(ours, theirs),
         differences(proof.reversed(), second.as_declared, first.as_declared)
         | _stripped(theirs, ours),
+        proof.enlargement,
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from upkin.core.orientation import Orientation
 from upkin.library.photo import Analysis, IndexedPhoto, is_unchanged
+from upkin.photos.companions import ShotName, shot_name
 from upkin.photos.names import is_raw
 from upkin.photos.paths import Files
 
@@ -44,15 +45,6 @@ def content_of(photo: IndexedPhoto) -> bytes:
     return photo.analysis.content
 
 
-def shot_name(path: Path) -> tuple[Path, str]:
-    """What the paths of a RAW and of its JPEG have in common."""
-    return path.parent, path.stem.lower()
-
-
-def are_raw_and_developed(first: Path, second: Path) -> bool:
-    return is_raw(first.name) != is_raw(second.name) and shot_name(first) == shot_name(second)
-
-
 def one_name_each(photos: Sequence[IndexedPhoto]) -> list[IndexedPhoto]:
     """Of photos with the same bytes, one for each file on disk, under its real name if it is here.
 
@@ -75,7 +67,7 @@ def one_name_each(photos: Sequence[IndexedPhoto]) -> list[IndexedPhoto]:
 
 def are_several(shots: Sequence[Sequence[IndexedPhoto]]) -> bool:
     """Whether any two shots are left once each that holds a RAW is one with that of its JPEG."""
-    named: dict[tuple[Path, str], tuple[set[int], set[int]]] = defaultdict(lambda: (set(), set()))
+    named: dict[ShotName, tuple[set[int], set[int]]] = defaultdict(lambda: (set(), set()))
     for number, shot in enumerate(shots):
         for photo in shot:
             named[shot_name(photo.path)][is_raw(photo.path.name)].add(number)

@@ -1,26 +1,34 @@
-"""The groups as people see them, and their word that something is "not the same"."""
+"""The groups as people see them, and their word on a keeper and on what is "not the same"."""
 
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from upkin.library.index import Index
 from upkin.library.library import Library
+from upkin.library.links import Seat
 from upkin.library.photo import IndexedPhoto
-from upkin.linking.files import are_raw_and_developed, content_of
-from upkin.linking.regroup import regroup_around
-from upkin.similarity.link import COPY, SCENE, Difference, Link
+from upkin.linking.files import content_of
+from upkin.linking.regroup import Compare, regroup_around
+from upkin.linking.roles import BEST, FRAME, KEEP, VERSION
+from upkin.photos.companions import are_raw_and_developed
+from upkin.similarity.link import COPY, SCENE, Difference
 
 KINDS = (COPY, SCENE)
-_PAGE = 500
 
 Parting = tuple[bytes, bytes]
+"""Two contents that the user has parted, or one and itself followed by the path of one file."""
 
 
 @dataclass(frozen=True)
 class Member:
     photo: IndexedPhoto
-    differences: tuple[str, ...]
-    """In a copy group, how it differs from the best version. Empty for that, and in a scene."""
+    role: str
+    """`keep`, `spare` or `version` among copies; `best` or `frame` in a scene."""
+    reason: str
+    differences: tuple[str, ...] = ()
+    """How a copy differs from the keeper."""
 
 
 @dataclass(frozen=True)
@@ -29,81 +37,135 @@ class Group:
     kind: str
     size: int
     members: list[Member]
-    """The best version first; in a scene, that of the central shot. Perhaps fewer than `size`."""
+    """The keeper first; a scene's in shooting order. Perhaps fewer than `size`."""
+    spare_bytes: int
+
+    @property
+    def best(self) -> Member:
+        return next(member for member in self.members if member.role in (KEEP, BEST))
 
 
 def list_groups(
-    index: Index, kind: str, *, after: int = 0, limit: int = 50, members: int = -1
+    index: Index,
+    kind: str,
+    *,
+    under: Sequence[Path] = (),
+    by_space: bool = False,
+    offset: int = 0,
+    limit: int = 50,
+    members: int = -1,
 ) -> list[Group]:
-    """A page: the next groups with an id above `after`, each with at most so many members."""
-    groups = (get_group(index, group, members) for group in index.links.page(kind, after, limit))
-    return [group for group in groups if group]
+    """A page of the groups that have a member under one of these canonical paths, or of all."""
+    ids = index.links.group_ids(kind, under, by_space=by_space, offset=offset, limit=limit)
+    return list(filter(None, (get_group(index, group, members) for group in ids)))
 
 
-def all_groups(index: Index, kind: str) -> Iterator[Group]:
-    after = 0
-    while page := list_groups(index, kind, after=after, limit=_PAGE):
-        yield from page
-        after = page[-1].id
+def all_groups(index: Index, kind: str, under: Sequence[Path] = ()) -> Iterator[Group]:
+    return filter(None, (get_group(index, group) for group in index.links.group_ids(kind, under)))
 
 
 def get_group(index: Index, group: int, members: int = -1) -> Group | None:
-    found = index.links.kind_and_size(group)
-    known = [index.photos.get(photo) for photo in index.links.ranked_members(group, members)]
-    # People delete by this list, so it must not name a file that has gone since the last scan.
-    photos = [photo for photo in known if photo.matches_file()]
-    if not found or len(photos) < (1 if members == 1 else 2):
+    """With at most so many members, the keeper or best frame always among them."""
+    if not (found := index.links.summary(group)):
         return None
-    kind, size = found
-    size -= len(known) - len(photos)
-    best, *others = photos
-    if kind == SCENE:
-        return Group(group, kind, size, [Member(photo, ()) for photo in photos])
-    words = (how_it_differs(index, best, other) for other in others)
-    copies = [Member(other, how) for other, how in zip(others, words, strict=True) if how]
-    return Group(group, kind, size, [Member(best, ()), *copies]) if copies or not others else None
+    known = [(seat, index.photos.get(seat.photo)) for seat in index.links.seats(group, members)]
+    # People delete by this list, so it must not name a file that has gone since the last scan.
+    there = [(seat, photo) for seat, photo in known if photo.matches_file()]
+    if len(there) < (1 if members == 1 else 2):
+        return None
+    size = found.size - len(known) + len(there)
+    if found.kind == SCENE:
+        frames = [Member(photo, seat.role, seat.reason) for seat, photo in there]
+        if all(frame.role == FRAME for frame in frames):
+            frames[0] = Member(frames[0].photo, BEST, "the best frame has gone or changed")
+        return Group(group, SCENE, size, frames, 0)
+    if there[0][0].role != KEEP:
+        copies = _without_keeper(index, [photo for _, photo in there])
+        return Group(group, COPY, size, copies, 0) if len(copies) > 1 else None
+    keeper = there[0][1]
+    copies = [Member(keeper, KEEP, there[0][0].reason)]
+    copies += [
+        Member(photo, seat.role, seat.reason, how_it_differs(index, keeper, photo))
+        for seat, photo in there[1:]
+    ]
+    gone = sum(seat.spare_bytes for seat, _ in known) - sum(seat.spare_bytes for seat, _ in there)
+    return Group(group, COPY, size, copies, found.spare_bytes - gone)
+
+
+def _without_keeper(index: Index, photos: Sequence[IndexedPhoto]) -> list[Member]:
+    """Nothing is spare against a keeper that is not there."""
+    first, reason = photos[0], "the keeper has gone or changed: scan again"
+    others = [Member(p, VERSION, reason, how_it_differs(index, first, p)) for p in photos[1:]]
+    return [Member(first, KEEP, reason), *(other for other in others if other.differences)]
 
 
 def how_it_differs(index: Index, photo: IndexedPhoto, copy: IndexedPhoto) -> tuple[str, ...]:
     """Words for how `copy` differs from `photo`. Empty if the two were never found to be copies."""
     if content_of(photo) == content_of(copy):
         return Difference.IDENTICAL.words
-    stored = index.links.between(content_of(photo), content_of(copy))
-    if not stored or (link := Link.stored(stored)).kind != COPY:
+    link = index.links.between(content_of(photo), content_of(copy))
+    if not link or link.kind != COPY:
         return ()
     return ("same shot",) if are_raw_and_developed(photo.path, copy.path) else link.theirs.words
+
+
+def choose_keeper(library: Library, photo: IndexedPhoto, compare: Compare | None = None) -> None:
+    """Make a member of a copy group its keeper, as a step of the history, until `upkin reset`."""
+    journal, content = library.journal, content_of(photo)
+    # On the list first: if this is killed after the journal has it, the next scan finishes it.
+    library.index.links.regroup_later([photo.id])
+    with journal.database.transaction():
+        serial = journal.choices.add(content, photo.path, "keeper")
+        journal.history.record("keeper", photo.path, content, {"serial": serial})
+    regroup_around(library, [photo.id], compare)
+
+
+def forget_keeper(library: Library, content: bytes, serial: int) -> None:
+    """Take back one `choose_keeper`."""
+    photos = [photo.id for photo in library.index.photos.with_content(content)]
+    library.index.links.regroup_later(photos)
+    library.journal.choices.remove(serial)
+    regroup_around(library, photos)
 
 
 def separate(library: Library, group: int, photos: Collection[int] | None = None) -> list[Parting]:
     """Take photos out of a group for good; with None, break the whole group up.
 
-    Files with the same bytes leave together, and so do a photo's copies when it leaves a scene.
-    The journal remembers it until `upkin reset`. Photos whose tags must change are touched.
-    Returns what `rejoin` needs to take it back.
+    A photo's copies leave a scene with it. The journal remembers it until `upkin reset`. Photos
+    whose tags must change are touched. Returns what `rejoin` needs to take it back.
     """
-    index = library.index
-    members = [index.photos.get(photo) for photo in index.links.ranked_members(group)]
-    if not (found := index.links.kind_and_size(group)):
+    index, journal = library.index, library.journal
+    members = [index.photos.get(seat.photo) for seat in index.links.seats(group)]
+    if not (found := index.links.summary(group)):
         return []
-    parts: dict[object, set[bytes]] = {}
-    leaving = set()
-    for photo in members:
-        shot = index.links.groups_of(photo.id).get(COPY) if found[0] == SCENE else None
-        parts.setdefault(shot or content_of(photo), set()).add(content_of(photo))
-        if photos is None or photo.id in photos:
-            leaving.add(shot or content_of(photo))
-    # On the list first: if this is killed after the journal has it, the next scan finishes it.
+    leaving = [photo for photo in members if photos is None or photo.id in photos]
+    staying = {content_of(p) for p in members if photos is not None and p.id not in photos}
+    shots = {
+        content_of(photo): _shot_of(index, photo) if found.kind == SCENE else {content_of(photo)}
+        for photo in members
+    }
+    everything = set().union(*shots.values())
     index.links.regroup_later(photo.id for photo in members)
     partings = []
-    with library.journal.database.transaction():
-        for key in leaving:
-            others = {content for k, part in parts.items() if k != key for content in part}
-            for content in parts[key]:
-                new = (others or {content}) - library.journal.apart_from(content)
-                library.journal.keep_apart(content, new)
+    with journal.database.transaction():
+        for photo in leaving:
+            if (own := content_of(photo)) in staying:  # It has an identical twin, which stays.
+                journal.choices.add(own, photo.path, "apart")
+                partings.append((own, own + os.fsencode(photo.path)))
+                continue
+            others = everything - shots[own]
+            for content in shots[own]:
+                new = (others or {content}) - journal.apart_from(content)
+                journal.keep_apart(content, new)
                 partings += [(content, other) for other in new]
     regroup_around(library, [photo.id for photo in members])
     return partings
+
+
+def _shot_of(index: Index, photo: IndexedPhoto) -> set[bytes]:
+    group = index.links.groups_of(photo.id).get(COPY)
+    seats: list[Seat] = index.links.seats(group) if group else []
+    return {content_of(photo), *(content_of(index.photos.get(seat.photo)) for seat in seats)}
 
 
 def rejoin(library: Library, partings: Collection[Parting]) -> None:
@@ -119,4 +181,22 @@ def rejoin(library: Library, partings: Collection[Parting]) -> None:
             kept = journal.apart_from(content) - others
             journal.forget_apart(content)
             journal.keep_apart(content, kept)
+            files = {other[len(content) :] for other in others} - {b""}
+            apart = [each for each in journal.choices.of(content) if each.choice == "apart"]
+            named = [each for each in apart if os.fsencode(each.path) in files]
+            # A file that has moved since is the last that was taken out.
+            for each in named or apart[len(apart) - len(files) :]:
+                journal.choices.remove(each.serial)
     regroup_around(library, photos)
+
+
+def forget_choices(library: Library, photo: IndexedPhoto) -> None:
+    """Forget "not the same" and a choice of keeper. The next linking regroups around the photo."""
+    journal, content = library.journal, content_of(photo)
+    choices = [each for each in journal.choices.of(content) if each.path == photo.path]
+    if choices or journal.apart_from(content):
+        library.index.links.regroup_later([photo.id])
+        with journal.database.transaction():
+            journal.forget_apart(content)
+            for each in choices:
+                journal.choices.remove(each.serial)

@@ -4,14 +4,29 @@ Each step commits a chunk at a time and leaves the rest on a list in the index, 
 anywhere. No group is formed until all pairs are compared, so ids do not depend on where that was.
 """
 
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from upkin import linking
 from upkin.core.progress import Progress
 from upkin.core.workers import Workers
+from upkin.library.index import Index
 from upkin.library.library import Library
 from upkin.linking.files import is_as_analysed
-from upkin.linking.regroup import regroup
+from upkin.photos.paths import all_canonical
 
 _SEARCHED_TOGETHER = 1_000_000
 """Each search sorts the whole library into cells first, and holds about ten pairs a photo."""
+
+
+def prefer_folders(index: Index, folders: Sequence[Path]) -> None:
+    """Have the keepers chosen again if the preferred folders are not those of last time."""
+    now = json.dumps(list(map(str, all_canonical(folders))))
+    if now != (index.fact("preferred") or "[]"):
+        with index.transaction():
+            index.set_fact("preferred", now)
+            index.links.regroup_copies()
 
 
 def link_photos(library: Library, workers: Workers, progress: Progress) -> None:
@@ -22,11 +37,12 @@ def link_photos(library: Library, workers: Workers, progress: Progress) -> None:
             index.links.resume(photo.id)
     if not (index.links.to_compare(0, 1) or index.links.to_regroup(1)):
         return
-    from upkin.linking import pairs  # A rescan that finds nothing must not wait for numpy.
-
+    pairs = linking.pairs  # A rescan that finds nothing must not wait for numpy.
     last = 0
     while photos := index.links.to_compare(last, _SEARCHED_TOGETHER):
         progress.stage("Comparing photos", len(photos))
         pairs.compare_with_nearest(index, photos, workers, progress)
         last = photos[-1]
-    regroup(library, lambda missing: pairs.compare_distant_copies(index, missing, workers))
+    linking.regroup.regroup(
+        library, lambda missing: pairs.compare_distant_copies(index, missing, workers)
+    )

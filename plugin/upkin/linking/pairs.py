@@ -12,8 +12,9 @@ from upkin.core.workers import Workers
 from upkin.library.index import Index
 from upkin.library.links import Described
 from upkin.library.photo import IndexedPhoto
-from upkin.linking.files import AnalysedFile, are_raw_and_developed, content_of, is_as_analysed
+from upkin.linking.files import AnalysedFile, content_of, is_as_analysed
 from upkin.linking.search import searchable
+from upkin.photos.companions import are_raw_and_developed
 from upkin.similarity.descriptor import landmarks_of
 from upkin.similarity.landmarks import read_landmarks
 from upkin.similarity.link import SAME_BYTES, SCENE, Link

@@ -31,9 +31,12 @@ def related_to_indexed(index: Index, photo: int) -> Related:
     names = (other.id for other in index.photos.with_content(content_of(record)))
     groups = next(filter(None, map(index.links.groups_of, names)), {})
     related: Related = {}
-    for kind in (SCENE, COPY):
-        members = index.links.ranked_members(groups[kind]) if kind in groups else []
-        related |= {other: (kind, ()) for other in members if other != photo}
+    # Of a shot's copies, only the keeper is a member of its scene.
+    copies = [seat.photo for seat in index.links.seats(groups[COPY])] if COPY in groups else []
+    scene = index.links.groups_of(copies[0]).get(SCENE) if copies else groups.get(SCENE)
+    related |= {seat.photo: (SCENE, ()) for seat in (index.links.seats(scene) if scene else ())}
+    related |= dict.fromkeys(copies, (COPY, ()))
+    related.pop(photo, None)
     for other in [other for other, (kind, _) in related.items() if kind == COPY][:_DESCRIBED]:
         related[other] = COPY, how_it_differs(index, record, index.photos.get(other))
     return related

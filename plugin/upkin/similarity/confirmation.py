@@ -90,7 +90,6 @@ def differences(proof: Proof, first: Orientation, second: Orientation) -> Differ
         Difference.GREY: greyed,
         Difference.COLOUR: coloured,
         Difference.TONED: not (greyed or coloured) and proof.residual.tone > _TONED,
-        Difference.LESSER: _is_lesser(proof),
     }
     return Difference(sum(trait for trait, holds in traits.items() if holds))
 
@@ -136,19 +135,6 @@ def _beyond_both(first: Picture, second: Picture, warp: Warp) -> tuple[Beyond, B
 def _is_print(ours: Beyond, theirs: Beyond) -> bool:
     """Whether one picture lies wholly within the other, amid a margin."""
     return (ours.margin and not theirs.share) or (theirs.margin and not ours.share)
-
-
-def _is_lesser(proof: Proof) -> bool:
-    """Far fewer pixels weigh most, then what an edit took away, then slightly fewer pixels."""
-    if not 1 / _FAR_LARGER < proof.enlargement < _FAR_LARGER:
-        return proof.enlargement < 1
-    theirs, ours = _losses(proof), _losses(proof.reversed())
-    return theirs > ours or (theirs == ours and proof.enlargement < 1 / _SAME_SIZE)
-
-
-def _losses(proof: Proof) -> int:
-    ours, theirs = proof.beyond
-    return ours.shows_more + theirs.margin + _lost_colour(proof)
 
 
 def _lost_colour(proof: Proof) -> bool:

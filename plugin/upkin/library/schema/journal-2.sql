@@ -13,3 +13,10 @@ CREATE TABLE steps (
 CREATE INDEX steps_by_run ON steps (run, path, state);
 CREATE INDEX steps_by_file ON steps (content, path);
 CREATE INDEX steps_to_undo ON steps (run) WHERE state = 'done';
+
+-- What the user has said of one file and not of its identical twins: 'keeper' or 'apart'.
+CREATE TABLE choices (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT,
+    content BLOB NOT NULL, path BLOB NOT NULL, choice TEXT NOT NULL
+);
+CREATE INDEX choices_by_content ON choices (content);

@@ -1,0 +1,41 @@
+"""What speaks for a file apart from its bytes: its folder, the user's work, what lies beside it."""
+
+import json
+from collections.abc import Sequence
+
+from upkin.core.manifest import load_manifest
+from upkin.library.library import Library
+from upkin.library.photo import IndexedPhoto
+from upkin.linking.files import content_of
+from upkin.linking.roles import SPARE, Circumstances
+from upkin.metadata.work import work_in_sidecar
+from upkin.photos.companions import Companions
+
+
+class Inquiry:
+    """For one regrouping, in which each folder is listed once."""
+
+    def __init__(self, library: Library) -> None:
+        self._journal = library.journal
+        self._preferred = json.loads(library.index.fact("preferred") or "[]")
+        self._companions = Companions()
+        self._found: dict[int, Circumstances] = {}
+
+    def look_up(self, photos: Sequence[IndexedPhoto]) -> None:
+        """Forgets the photos before."""
+        self._found = {photo.id: self._look_up(photo) for photo in photos}
+
+    def about(self, photo: IndexedPhoto) -> Circumstances:
+        return self._found.get(photo.id, Circumstances())
+
+    def _look_up(self, photo: IndexedPhoto) -> Circumstances:
+        path = photo.path
+        work = work_in_sidecar(path, load_manifest().tags.root)
+        places = enumerate(reversed(self._preferred), 1)
+        return Circumstances(
+            preferred=max((n for n, folder in places if path.is_relative_to(folder)), default=0),
+            annotated=work.annotated,
+            edits=frozenset(filter(None, [work.edit])),
+            companions=frozenset(self._companions.of(path).values()),
+            kept=SPARE in self._journal.decisions(content_of(photo)).removed,
+        )
