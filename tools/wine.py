@@ -1,0 +1,94 @@
+"""Windows Python under Wine, for trying Upkin as it runs on Windows.
+
+    python -m tools.wine -m pytest tests/test_main_jobs.py
+    python -m tools.wine -m upkin scan Z:/photos
+
+The arguments go to python.exe, which has the checkout and its dependencies on its path. The first
+run sets it up in `~/.cache/upkin-wine`. It needs wine, wine64, binutils-mingw-w64-x86-64,
+micromamba and uv. Whatever Debian 12's Wine 8 lacks is made up for here, never in the package.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import platformdirs
+
+from tools.options import CHECKOUT
+from upkin.core.locations import cache_folder
+
+FOLDER = platformdirs.user_cache_path("upkin-wine")
+PYTHON = FOLDER / "python"
+_PACKAGES = PYTHON / "Lib" / "site-packages"
+_FOR_TESTS = ("hatchling", "hypothesis", "pytest", "scikit-image")
+
+# Wheels built with Rust ask for this function, which does what an older one does.
+_RANDOM = "LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
+
+
+def environment() -> dict[str, str]:
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "PYTHON"))}
+    return inherited | {
+        "WINEPREFIX": str(FOLDER / "prefix"),
+        "WINEDEBUG": "-all",
+        # The C runtime that came with Python; and no offer to download Mono and Gecko.
+        "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml=;winemenubuilder.exe=",
+        "WINEPATH": ";".join(map(windows_path, (PYTHON, PYTHON / "Library" / "bin"))),
+        "LC_ALL": "C.UTF-8",
+        "HF_HUB_ETAG_TIMEOUT": "120",
+    }
+
+
+def windows_path(path: Path) -> str:
+    return "Z:" + str(path).replace("/", "\\")
+
+
+def set_up() -> None:
+    """Quick when all is there."""
+    if not (PYTHON / "python.exe").exists():
+        shutil.rmtree(PYTHON, ignore_errors=True)
+        create = ("micromamba", "create", "-q", "-y", "--platform", "win-64", "-c", "conda-forge")
+        _run(*create, "-p", PYTHON, "python=3.11", "pip")
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    _run(
+        *(sys.executable, "-m", "uv", "pip", "install", "-q", "--only-binary", ":all:"),
+        *("--python-platform", "x86_64-pc-windows-msvc", "--python-version", "3.11"),
+        *("--target", _PACKAGES, *project["dependencies"], *_FOR_TESTS),
+    )
+    (_PACKAGES / "checkout.pth").write_text(windows_path(CHECKOUT / "plugin"))
+    if not (library := PYTHON / "bcryptprimitives.dll").exists():
+        library.with_suffix(".def").write_text(_RANDOM)
+        _run("x86_64-w64-mingw32-ld", "--shared", "-e0", "-o", library, library.with_suffix(".def"))
+    (FOLDER / "prefix").mkdir(exist_ok=True)
+    # Started by the first program instead, the server would hold that program's pipes open.
+    _run("wineserver", "-p60", check=False)
+    _run("/usr/lib/wine/wine64", "winecfg", "-v", "win10")
+
+
+def run_python(*arguments: str) -> int:
+    """Wine's Python cannot start on standard streams that are files, so they are pipes."""
+    with subprocess.Popen(
+        ["/usr/lib/wine/wine64", PYTHON / "python.exe", *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=environment(),
+    ) as process:
+        assert process.stdin and process.stdout
+        process.stdin.close()
+        for line in process.stdout:
+            sys.stdout.buffer.write(line.replace(b"\r\n", b"\n"))
+            sys.stdout.flush()
+    return process.returncode
+
+
+def _run(*command: str | Path, check: bool = True) -> None:
+    subprocess.run(command, env=environment(), stdout=subprocess.DEVNULL, check=check)
+
+
+if __name__ == "__main__":
+    set_up()
+    sys.exit(run_python(*sys.argv[1:]))
