@@ -11,8 +11,9 @@ from types import SimpleNamespace
 import pytest
 
 from tests.album import LEFT, RIGHT, Heard, foreign_sidecar, jpeg
+from upkin import Library
 from upkin.core.errors import UpkinError
-from upkin.core.settings import load_settings, save_settings
+from upkin.core.settings import save_settings
 from upkin.indexing.survey import Findings, Survey
 from upkin.library.index import discard_index
 from upkin.library.library import open_library
@@ -39,7 +40,7 @@ class Running(Heard):
         self.album, self.stop, self.markers = album, threading.Event(), 0
         self.thread = threading.Thread(
             target=watch,
-            args=(folders, lambda: load_settings(xmp=True), self),
+            args=(Library(xmp=True), folders, self),
             kwargs={"timing": replace(QUICK, **timing), "stop": self.stop},
         )
         self.thread.start()
@@ -341,7 +342,7 @@ def test_a_second_watcher_says_that_one_is_running(album, start):
     start()
     assert watcher_is_running()
     with pytest.raises(UpkinError, match="already running"):
-        watch([album.folder], load_settings, Heard())
+        Library().watch(album.folder)
 
 
 def test_it_follows_the_settings_and_outlasts_a_mistake_in_them(album, start, home, tmp_path):
@@ -367,4 +368,4 @@ def test_it_starts_a_new_index_when_the_old_one_is_discarded(album, start, home)
 
 def test_without_a_folder_it_says_how_to_name_one():
     with pytest.raises(UpkinError, match="No folder to watch"):
-        watch([], load_settings, Heard())
+        Library().watch()

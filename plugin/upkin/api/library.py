@@ -1,10 +1,11 @@
 """The front door."""
 
+from upkin.api.following import Following
 from upkin.api.grouping import Grouping
 from upkin.api.scanning import Scanning
 from upkin.api.searching import Searching
 from upkin.api.setting_up import SettingUp
 
 
-class Library(Scanning, Searching, Grouping, SettingUp):
+class Library(Scanning, Searching, Grouping, Following, SettingUp):
     """The user's photo library: the same index, journal and settings as the commands use."""

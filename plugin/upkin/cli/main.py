@@ -112,6 +112,10 @@ def main() -> None:
         sys.stdout.reconfigure(
             errors="backslashreplace", line_buffering=sys.stdout.isatty(), write_through=False
         )
+    for stream in (sys.stdout, sys.stderr):
+        # Into a pipe or a file Windows writes a code page, which most names do not fit.
+        if sys.platform == "win32" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.getLogger("upkin").addHandler(_MESSAGES)
     try:
         upkin.main(prog_name="upkin", windows_expand_args=False)  # [1] or %x% in a name is text

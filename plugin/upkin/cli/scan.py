@@ -1,6 +1,5 @@
 """`upkin scan` and `upkin orient`."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from upkin import Library
 from upkin.cli import options
 from upkin.cli.output import count, say
 from upkin.cli.report import Report
+from upkin.core.shell import command_line
 
 _MOST_LISTED = 50
 
@@ -48,10 +48,13 @@ def scan(
         if (changed := len(report.changed[what])) or (dry_run and what == "tags"):
             say(f"{'Would update' if dry_run else 'Updated'} {doing} {count(changed, 'photo')}.")
     tell_pending(report)
-    named = shlex.join(map(str, paths))
+    named = command_line(*paths)
     steps = {
         "upkin review": (report.statuses["turn"] or copies, "look through what was found"),
-        f"upkin apply {named}": (report.statuses["turn"], "turn them; upkin undo takes it back"),
+        f"upkin apply {named}": (
+            report.statuses["turn"],
+            "turn them; upkin undo --last takes it back",
+        ),
         "upkin groups": (copies, "list the copies"),
         "upkin similar PHOTO": (report.statuses.total(), "find photos like one of yours"),
     }

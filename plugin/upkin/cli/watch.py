@@ -1,6 +1,7 @@
 """`upkin watch`."""
 
 import contextlib
+import logging
 import signal
 import sys
 import time
@@ -9,13 +10,17 @@ from pathlib import Path
 
 import click
 
+from upkin import Library, Record, UpkinError
 from upkin.cli import options
+from upkin.cli.output import describe
 from upkin.cli.report import Report
-from upkin.core.errors import UpkinError
-from upkin.core.progress import Record
-from upkin.core.settings import Settings, load_settings
+from upkin.core.logs import log_to_file
+from upkin.hosts.notify import notify
+from upkin.watch import run
 
 _BETWEEN_NOTIFICATIONS = 600.0
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -41,19 +46,18 @@ def watch(
     priority until Ctrl-C. `upkin service install` runs it in the background.
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-
-    def settings() -> Settings:
-        return load_settings(xmp=xmp or None, engine=engine, weights=weights)
-
+    log_to_file()
     report = _Log(as_json, notify)
-    with contextlib.suppress(KeyboardInterrupt):
-        from upkin.watch import run
-
+    library = Library(jobs=jobs, xmp=xmp or None, engine=engine, weights=weights)
+    with contextlib.suppress(KeyboardInterrupt), library:
         run.lower_priority()
         try:
-            run.watch(folders, settings, report, jobs=jobs)
+            library.watch(folders, progress=report)
         except UpkinError as error:
             report.notify(f"Watching has stopped. {error}", urgent=True)
+            raise
+        except Exception:
+            log.info("Watching has stopped on a fault in Upkin.", exc_info=True)
             raise
 
 
@@ -71,16 +75,18 @@ class _Log(Report):
 
     def record(self, record: Record) -> None:
         super().record(record)
+        if not record.error:
+            log.info("%s", describe(record))
         sys.stdout.flush()
 
     def note(self, message: str) -> None:
         if message not in self._notes:
             self._notes.add(message)
+            log.info("%s", message)
             super().note(message)
 
     def notify(self, message: str, urgent: bool = False) -> None:
-        from upkin.hosts.notify import notify
-
+        log.info("%s", message)
         now = time.monotonic()
         if self._notifies and (urgent or now - self._notified > _BETWEEN_NOTIFICATIONS):
             self._notified = now

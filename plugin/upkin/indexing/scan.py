@@ -11,6 +11,7 @@ from upkin.core.orientation import Orientation
 from upkin.core.progress import Progress, Record
 from upkin.core.settings import Settings
 from upkin.core.workers import Workers
+from upkin.indexing.analyse import warm_up
 from upkin.indexing.analyses import LINKS_VERSION, current_versions
 from upkin.indexing.intake import Added, Intake
 from upkin.indexing.survey import Findings, Survey
@@ -98,6 +99,11 @@ class Stages:
         self.intake = Intake(library, settings, views, workers, versions, dry_run=dry_run)
         self.roots = roots
         self._workers = workers
+
+    def warm_up(self) -> None:
+        """Have the model fetched and loaded, so that the first photo need not wait for it."""
+        self.intake.prepare()
+        list(self._workers.map(warm_up, [self.settings.engine]))
 
     def conclude(self, added: Added, request: Request | None = None) -> Record:
         if added.photo is None:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import psutil
 
@@ -15,19 +16,18 @@ from upkin.core.errors import IndexDamagedError, UpkinError
 from upkin.core.locations import settings_file
 from upkin.core.progress import Progress
 from upkin.core.settings import Settings
-from upkin.core.workers import Workers
 from upkin.hosts.registry import watched_folders
-from upkin.indexing.analyse import warm_up
 from upkin.indexing.scan import Stages, resolve_roots
-from upkin.library.library import Library, open_library
 from upkin.library.watcher_lock import sole_watcher
-from upkin.orientation.engines import ENGINES
 from upkin.photos.paths import canonical
 from upkin.photos.walk import outermost
 from upkin.setup.installer import upgrade
 from upkin.sync.views import Views
 from upkin.watch.timing import Timing
 from upkin.watch.watcher import Watcher
+
+if TYPE_CHECKING:
+    from upkin.api.following import Following
 
 _TICKS_AFTER_A_FAILURE = 15
 
@@ -40,11 +40,10 @@ class _Setup:
 
 
 def watch(
+    library: "Following",
     folders: Sequence[Path],
-    current_settings: Callable[[], Settings],
     progress: Progress,
     *,
-    jobs: int | None = None,
     timing: Timing | None = None,
     stop: threading.Event | None = None,
 ) -> None:
@@ -55,7 +54,7 @@ def watch(
     timing, stop = timing or Timing(), stop or threading.Event()
 
     def current() -> _Setup:
-        settings = current_settings()
+        settings = library.settings()
         roots = outermost(map(canonical, named or [*settings.folders, *watched_folders()]))
         return _Setup(settings, roots, [(h.name, h.installed) for h in Views.load().hosts])
 
@@ -65,11 +64,12 @@ def watch(
         raise UpkinError(
             f'No folder to watch. Name one, or add folders = ["~/Pictures"] to {settings_file()}.'
         )
-    with sole_watcher(), Workers(jobs) as workers:
+    with sole_watcher():
         while not stop.is_set():
             try:
-                with open_library() as library:
-                    stages = _prepare(library, setup, workers, progress)
+                with library.stages(setup.roots, settings=setup.settings) as stages:
+                    stages.warm_up()
+                    progress.note(f"Watching {', '.join(map(str, setup.roots)) or 'no folder yet'}")
                     setup = _follow(stages, setup, current, progress, timing, stop)
             except IndexDamagedError as error:
                 progress.note(str(error))
@@ -85,17 +85,6 @@ def lower_priority() -> None:
             process.nice(max(process.nice(), 10))
         if sys.platform == "linux":
             process.ionice(psutil.IOPRIO_CLASS_BE, 7)
-
-
-def _prepare(library: Library, setup: _Setup, workers: Workers, progress: Progress) -> Stages:
-    engine = setup.settings.engine
-    # A scan beside us may have used a better engine. Its work is not to be undone.
-    at_least_as_good = ENGINES[: ENGINES.index(engine) + 1]
-    stages = Stages(library, setup.settings, workers, at_least_as_good, setup.roots)
-    stages.intake.prepare()
-    list(workers.map(warm_up, [engine]))
-    progress.note(f"Watching {', '.join(map(str, setup.roots)) or 'no folder yet'}")
-    return stages
 
 
 def _follow(
