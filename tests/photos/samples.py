@@ -6,6 +6,7 @@ from functools import cache
 from io import BytesIO
 
 import cv2
+import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
@@ -69,13 +70,17 @@ def by_magick(kind, *options):
     return run("convert", "ppm:-", *options, f"{kind}:-", stdin=by_pillow("PPM"))
 
 
+def jxl(pixels, **options):
+    return bytes(imagecodecs.jpegxl_encode(pixels, effort=2, **options))
+
+
 def heic(pixels, mode="RGB", **options):
     image = pillow_heif.from_bytes(mode, pixels.shape[1::-1], pixels.tobytes())
     image.save(file := BytesIO(), quality=70, enc_params={"preset": "ultrafast"}, **options)
     return file.getvalue()
 
 
-def dng(sensor, orientation=Orientation.NORMAL, preview=None):
+def dng(sensor, orientation=Orientation.NORMAL, preview=None, **options):
     """A Bayer DNG of `sensor`, whose data comes last, after a JPEG of `preview`."""
     linear = (sensor / 255) ** 2.2 * 65535
     rows, columns = np.indices(linear.shape[:2])
@@ -86,12 +91,17 @@ def dng(sensor, orientation=Orientation.NORMAL, preview=None):
     with tifffile.TiffWriter(file := BytesIO()) as tiff:
         tiff.write(preview, compression="jpeg", subfiletype=1, subifds=1, extratags=tags)
         pattern = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
-        tiff.write(mosaic, photometric="cfa", extratags=pattern)
+        tiff.write(mosaic, photometric="cfa", extratags=pattern, **options)
     return file.getvalue()
 
 
 def deep(pixels):
     return pixels.astype(np.uint16) * 257
+
+
+def linear(pixels):
+    values = pixels / 255
+    return np.where(values > 0.04045, ((values + 0.055) / 1.055) ** 2.4, values / 12.92)
 
 
 def planes(pixels):
@@ -134,6 +144,22 @@ IN_COLOUR = {
     "heic 10-bit": lambda: heic(deep(scene()), "RGB;16"),
     "heic tiles": lambda: heic(scene(), tile_size=128),
     "avif": lambda: by_pillow("AVIF", speed=10),
+    "jxl": lambda: jxl(scene(), distance=1),
+    "jxl boxed lossless": lambda: jxl(scene(), lossless=True, usecontainer=True),
+    "jxl 12-bit linear": lambda: jxl(
+        np.uint16(linear(scene()) * 4095 + 0.5), bitspersample=12, lossless=True
+    ),
+    "jxl alpha": lambda: jxl(with_fourth(255), distance=1),
+    "jxl repacked jpeg": lambda: bytes(imagecodecs.jpegxl_encode_jpeg(by_pillow("JPEG"))),
+    "jxl frames": lambda: jxl(np.stack([scene(), scene()[::-1]]), distance=1),
+    "jpeg 2000": lambda: by_pillow("JPEG2000", quality_layers=[8]),
+    "jpeg 2000 bare": lambda: by_pillow("JPEG2000", no_jp2=True, quality_layers=[8]),
+    "jpeg 2000 16-bit": lambda: by_magick("jp2", "-depth", "16"),
+    "psd": lambda: by_magick("psd", "-compress", "RLE"),
+    "psd 16-bit": lambda: by_magick("psd", "-depth", "16", "-compress", "None"),
+    "psd cmyk": lambda: by_magick("psd", "-colorspace", "CMYK", "-compress", "RLE"),
+    "psd palette": lambda: by_magick("psd", "-colors", "255", "-compress", "RLE"),
+    "psb": lambda: by_magick("psb", "-compress", "RLE"),
     "tiff": lambda: by_pillow("TIFF"),
     "tiff lzw": lambda: by_pillow("TIFF", compression="tiff_lzw"),
     "tiff packbits": lambda: by_pillow("TIFF", compression="packbits"),
@@ -170,6 +196,8 @@ IN_GREY = {
     "grey heic": lambda: heic(grey(), "L"),
     "grey heic 10-bit": lambda: heic(deep(grey()), "I;16"),
     "grey avif": lambda: by_pillow("AVIF", "L", speed=10),
+    "grey jxl": lambda: jxl(grey(), distance=1),
+    "grey jpeg 2000 16-bit": lambda: by_pillow("JPEG2000", "I;16", deep(grey())),
     "grey tiff alpha": lambda: by_pillow("TIFF", "LA"),
     "grey tiff 16-bit": lambda: by_tifffile(deep(grey()), "minisblack"),
     "grey tiff white is zero": lambda: by_tifffile(deep(255 - grey()), "miniswhite"),

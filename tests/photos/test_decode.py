@@ -6,11 +6,12 @@ from io import BytesIO
 import numpy as np
 import pillow_heif
 import pytest
+import rawpy
 from PIL import Image, ImageCms, PngImagePlugin
 
 from tests.photos import samples
 from tests.photos.samples import by_pillow, by_tifffile, deep, difference, exif, scene
-from upkin.core.errors import PhotoError
+from upkin.core.errors import IncompleteError, PhotoError
 from upkin.core.orientation import Orientation
 
 TURNED = {
@@ -45,7 +46,7 @@ def test_pixels_come_as_stored_with_their_orientation(read, way):
 
 
 @pytest.mark.parametrize("way", ["heic", "avif"])
-def test_case_3_a_turn_in_both_container_and_exif_is_made_once(read, way, tmp_path):
+def test_a_turn_in_both_container_and_exif_is_made_once(read, way, tmp_path):
     stored = Orientation.TURN_270.apply(scene())
     if way == "heic":
         data = samples.heic(stored, exif=exif(6))
@@ -66,7 +67,7 @@ def test_case_3_a_turn_in_both_container_and_exif_is_made_once(read, way, tmp_pa
 
 @pytest.mark.parametrize("way", ["jpeg", "png", "tiff"])
 @pytest.mark.parametrize("value", [0, 9, 65535])
-def test_case_4_an_orientation_out_of_range_counts_as_1(read, way, value):
+def test_an_orientation_out_of_range_counts_as_1(read, way, value):
     photo = read(TURNED[way](scene(), value))
     assert photo.embedded == Orientation.NORMAL
     assert difference(photo.pixels, scene()) < 3
@@ -117,8 +118,7 @@ def test_a_linear_tiff_is_seen_through_its_profile(read):
     profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
     curve = profile.index(b"para")
     profile[curve + 8 : curve + 16] = struct.pack(">HHI", 0, 0, 1 << 16)  # gamma 1
-    values = scene() / 255
-    linear = np.where(values > 0.04045, ((values + 0.055) / 1.055) ** 2.4, values / 12.92)
+    linear = samples.linear(scene())
     photo = read(by_tifffile(np.float32(linear), iccprofile=bytes(profile)))
     assert difference(photo.pixels, scene()) < 3
 
@@ -135,6 +135,7 @@ def test_a_heic_thumbnail_serves_only_where_it_is_large_enough(read):
     assert read(data, short_side=100).pixels.shape == (96, 144, 3)
     assert read(data, short_side=150).pixels.shape == (150, 225, 3)
     assert difference(read(data, short_side=100).pixels, scene()) < 10  # libheif samples it
+    assert difference(read(data, short_side=100, exact=True).pixels, scene()) < 3
 
 
 @pytest.mark.parametrize("orientation", Orientation)
@@ -153,6 +154,48 @@ def test_a_raw_preview_is_used_only_when_it_is_large_enough(read):
     assert difference(read(data, short_side=101).pixels, scene()) < 12
 
 
+def test_a_raw_file_that_cannot_be_developed_is_seen_by_its_preview(read):
+    upside_down = Orientation.TURN_180.apply(scene())
+    for preview in upside_down, upside_down[::4, ::4]:
+        data = samples.dng(255 - upside_down, Orientation.TURN_180, preview, compression=52546)
+        photo = read(data, short_side=100)
+        assert difference(photo.embedded.apply(photo.pixels), scene()) < 12
+
+
+def test_a_raw_file_with_a_preview_of_an_unknown_kind_is_developed(read, monkeypatch):
+    class WithH265Preview(rawpy.RawPy):
+        def extract_thumb(self):
+            raise NotImplementedError("thumb type: 4")
+
+    monkeypatch.setattr(
+        rawpy, "imread", lambda file: (r := WithH265Preview(), r.open_buffer(file))[0]
+    )
+    data = samples.dng(scene(), preview=255 - scene())
+    assert difference(read(data, short_side=100).pixels, scene()) < 12
+
+
+def test_a_webp_whose_xmp_chunk_is_misnamed_is_read(read):
+    data = by_pillow("WEBP", xmp=b"<x:xmpmeta/>")
+    assert difference(read(data.replace(b"XMP ", b"XMP\0")).pixels, scene()) < 3
+
+
+def test_jpeg_2000_is_decoded_at_reduced_size_whatever_its_sides(read):
+    for width in range(297, 301):
+        pixels = scene()[: width - 100, :width]
+        photo = read(by_pillow("JPEG2000", pixels=pixels, num_resolutions=3), short_side=20)
+        assert difference(photo.pixels, pixels) < 8
+
+
+def test_jpeg_xl_from_the_reference_encoder_has_its_orientation(read, tmp_path):
+    stored = Orientation.TURN_270.apply(scene())
+    (tmp_path / "a.jpg").write_bytes(by_pillow("JPEG", pixels=stored, exif=exif(6), quality=95))
+    for repacked in (0, 1):
+        samples.run("cjxl", f"--lossless_jpeg={repacked}", tmp_path / "a.jpg", tmp_path / "a.jxl")
+        photo = read((tmp_path / "a.jxl").read_bytes())
+        assert (photo.format, photo.embedded) == ("JPEG XL", Orientation.TURN_90)
+        assert difference(photo.pixels, stored) < 3
+
+
 @pytest.mark.parametrize("way", ["jpeg", "tiff 16-bit"])
 def test_a_raw_suffix_misleads_nobody(read, way):
     assert read(samples.saved(way), "photo.nef").format == way[:4].upper()
@@ -167,4 +210,4 @@ def test_a_raw_suffix_misleads_nobody(read, way):
 def test_another_kind_of_file_is_an_error_not_worth_waiting_for(read, data, name):
     with pytest.raises(PhotoError, match="not a") as raised:
         read(data, name)
-    assert "ends" not in str(raised.value)
+    assert not isinstance(raised.value, IncompleteError)

@@ -4,7 +4,7 @@ from io import BytesIO
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
 from tests.photos.samples import difference, run
 from upkin.core.orientation import Orientation
@@ -12,14 +12,29 @@ from upkin.photos.decode import read_photo
 
 
 def pixels_of(data):
-    return np.asarray(Image.open(BytesIO(data)).convert("RGB"))
+    """As a viewer shows them: through their profile, if they have one."""
+    image = Image.open(BytesIO(data))
+    if profile := image.info.get("icc_profile"):
+        srgb = ImageCms.createProfile("sRGB")
+        image = ImageCms.profileToProfile(image, BytesIO(profile), srgb, outputMode="RGB")
+    return np.asarray(image.convert("RGB"))
 
 
 def by_magick(path):
     # Like the hosts, take no notice of the gamma that PngSuite's files declare.
     options = ["-set", "colorspace", "sRGB"] if path.suffix == ".png" else []
-    steps = ["-auto-orient", "-colorspace", "sRGB", "-background", "white", "-alpha", "remove"]
-    return pixels_of(run("convert", f"{path}[0]", *options, *steps, "-depth", 8, "ppm:-"))
+    steps = [
+        "-auto-orient",
+        "-colorspace",
+        "sRGB",
+        "-background",
+        "white",
+        "-alpha",
+        "remove",
+        "+repage",
+    ]
+    kind = "ppm" if options else "tiff"  # which keeps the profile
+    return pixels_of(run("convert", f"{path}[0]", *options, *steps, "-depth", 8, f"{kind}:-"))
 
 
 def photos(folder):

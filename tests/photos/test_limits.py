@@ -55,7 +55,7 @@ def with_jpeg_size(data, width, height):
     return data[: frame + 5] + struct.pack(">HH", height, width) + data[frame + 9 :]
 
 
-def test_case_19_a_panorama_of_220_megapixels_is_read_at_reduced_size(tmp_path):
+def test_a_panorama_of_220_megapixels_is_read_at_reduced_size(tmp_path):
     # Restart markers let one encoded band be repeated, so the test need not hold 660 MB either.
     band = np.array([next(enlarged_rows(27_500, 1))] * 16)
     data = by_pillow("JPEG", pixels=band, restart_marker_rows=1)

@@ -2,16 +2,27 @@
 
 import errno
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from itertools import islice
 from pathlib import Path
+from types import ModuleType
 from typing import BinaryIO
 
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, UnidentifiedImageError
+
 from upkin.core.errors import IncompleteError, PhotoError, UnreachableError
+from upkin.photos.colour import as_shown
 from upkin.photos.content import open_photo
-from upkin.photos.formats import directories, endings, jpeg, raster
+from upkin.photos.formats import directories, endings, raster
 from upkin.photos.names import is_raw
 from upkin.photos.pixels import Photo
 
-__all__ = ["Photo", "read_photo"]
+__all__ = ["Photo", "opened", "read_frames", "read_photo"]
 
 _SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
@@ -23,22 +34,69 @@ _SIGNATURES = {
     "TIFF": rb"II[*+]\0|MM\0[*+]",
     "AVIF": rb".{4}ftyp(.{4})*?avi[fs]",
     "HEIC": rb".{4}ftyp(.{4})*?(hei[cxms]|hev[cx]|m[is]f1)",
+    "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
+    "JPEG 2000": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ",
+    "PSD": rb"8BPS\0[\x01\x02]",
+}
+_READERS = {
+    "JPEG": ("jpeg", "read"),
+    "PNG": ("raster", "read_png"),
+    "WebP": ("raster", "read_webp"),
+    "GIF": ("raster", "read_gif"),
+    "BMP": ("raster", "read_bmp"),
+    "AVIF": ("heif", "read_avif"),
+    "JPEG XL": ("jpeg_xl", "read"),
+    "JPEG 2000": ("jpeg_2000", "read"),
+    "PSD": ("photoshop", "read"),
 }
 _HEAD_BYTES = 48
 _SHORTEST_PHOTO = 26
 _SHORTEST_RAW = 50_000
 
 
-def read_photo(path: Path, short_side: int = 256) -> Photo:
-    """The stored pixels, averaged down until their short side is at most `short_side`.
+def read_photo(path: Path, short_side: int = 256, *, exact: bool = False) -> Photo:
+    """The stored pixels in sRGB, averaged down until their short side is at most `short_side`.
 
-    Raises IncompleteError for a file that is not all there, UnreachableError when the system is
-    at fault, and PhotoError for anything else.
+    Unless `exact`, a HEIC's own thumbnail may stand in for its picture: it is good enough to tell
+    what is shown, but not to compare. Raises IncompleteError for a file that is not all there,
+    UnreachableError when the system is at fault, and PhotoError for anything else.
     """
+    with opened(path) as (file, name):
+        photo = _read(file, name, short_side, is_raw(path.name), exact)
+        shown = as_shown(photo.pixels, photo.profile)
+    return (
+        photo if shown is photo.pixels else replace(photo, pixels=shown, unconverted=photo.pixels)
+    )
+
+
+def read_frames(path: Path, short_side: int = 256) -> Iterator[NDArray[np.uint8]]:
+    """The pixels of every frame or page in turn, each as `read_photo` gives those of the first."""
+    first = read_photo(path, short_side, exact=True)
+    yield first.pixels
+    with opened(path) as (file, _):
+        if first.format == "TIFF":
+            frames = _reader("tiff").frames(file, short_side)
+        elif first.format == "JPEG XL" and _reader("jpeg_xl").read_header(file).animated:
+            unconverted = _reader("jpeg_xl").frames(file, short_side)
+            frames = (as_shown(pixels, first.profile) for pixels in unconverted)
+        elif first.format == "HEIC":
+            frames = _reader("heif").heic_frames(file, short_side)
+        elif first.format in ("PNG", "WebP", "GIF", "AVIF"):
+            image = Image.open(file, formats=[first.format])
+            frames = raster.frames(image, short_side) if getattr(image, "is_animated", 0) else ()
+        else:
+            return
+        yield from islice(frames, 1, None)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[BinaryIO, str]]:
+    """The file and the name of its format. Whatever the block raises becomes a PhotoError."""
     with open_photo(path) as file:
         name = _format_of(file, is_raw(path.name))
+        file.seek(0)
         try:
-            return _read(file, name, short_side, is_raw(path.name))
+            yield file, name
         except PhotoError:
             raise
         except MemoryError as error:
@@ -67,47 +125,37 @@ def _is_text(head: bytes) -> bool:
     return len(head) > len("RIFF") and re.fullmatch(rb"[\t-\r -~]+", head) is not None
 
 
-def _read(file: BinaryIO, name: str, short_side: int, named_raw: bool) -> Photo:
+def _reader(module: str) -> ModuleType:
     """The larger libraries load only when a file needs them."""
-    file.seek(0)
-    if name in ("HEIC", "AVIF"):
-        from upkin.photos.formats import heif
+    return import_module(f"upkin.photos.formats.{module}")
 
-        return (heif.read_heic if name == "HEIC" else heif.read_avif)(file, short_side)
+
+def _read(file: BinaryIO, name: str, short_side: int, named_raw: bool, exact: bool) -> Photo:
     if name in ("RAW", "TIFF"):
         return _read_raw_or_tiff(file, name, short_side, named_raw)
-    readers = {
-        "JPEG": jpeg.read,
-        "PNG": raster.read_png,
-        "WebP": raster.read_webp,
-        "GIF": raster.read_gif,
-        "BMP": raster.read_bmp,
-    }
-    return readers[name](file, short_side)
+    if name == "HEIC":
+        return _reader("heif").read_heic(file, short_side, exact)
+    module, function = _READERS[name]
+    return getattr(_reader(module), function)(file, short_side)
 
 
 def _read_raw_or_tiff(file: BinaryIO, name: str, short_side: int, named_raw: bool) -> Photo:
     """Most RAW files are TIFFs whose first page is a thumbnail, and some do not say so."""
     surely_raw = name == "RAW" or directories.holds_sensor_data(directories.read_directories(file))
     if surely_raw or named_raw:
-        from upkin.photos.formats import raw
-
+        raw = _reader("raw")
         try:
             return raw.read(file, short_side)
         except raw.UnknownRawError:
             if surely_raw:
                 raise
-    from upkin.photos.formats import tiff
-
-    return tiff.read(file, short_side)
+    return _reader("tiff").read(file, short_side)
 
 
 def _explained(error: Exception, file: BinaryIO, name: str) -> PhotoError:
-    if "truncated" in str(error).lower():
-        return IncompleteError(endings.ENDS_EARLY)
     if endings.size_of(file) - endings.start_of_zeros(file) > 64:
         return IncompleteError(endings.ENDS_IN_ZEROS)
-    cause = re.sub(r" *<_io\..*>", "", " ".join(str(error).split()))
-    if isinstance(error, LookupError) or not cause:
+    cause = " ".join(str(error).split())
+    if isinstance(error, LookupError | UnidentifiedImageError) or not cause:
         cause = "its header makes no sense"
     return PhotoError(f"a damaged or unsupported {name} file: {cause}")

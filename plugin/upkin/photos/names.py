@@ -6,8 +6,14 @@ RAW_SUFFIXES = frozenset({
 })  # fmt: skip
 PHOTO_SUFFIXES = RAW_SUFFIXES | {
     "jpg", "jpeg", "jpe", "jfif", "mpo", "png", "tif", "tiff", "webp", "heic", "heif", "hif",
-    "avif", "gif", "bmp",
+    "avif", "gif", "bmp", "jxl", "jp2", "j2k", "j2c", "jpf", "jpx", "psd", "psb",
 }  # fmt: skip
+UNREAD_SUFFIXES = frozenset({
+    "afphoto", "bpg", "exr", "fpx", "gpr", "hdp", "hdr", "insp", "jls", "jxr", "kra", "ora", "pam",
+    "pbm", "pcd", "pct", "pcx", "pfm", "pgf", "pgm", "pict", "pnm", "ppm", "pspimage", "qoi", "tga",
+    "wdp", "x3f", "xcf",
+})  # fmt: skip
+"""Pictures in formats that Upkin does not read. A scan counts them."""
 _PHOTO_ENDINGS = frozenset(f".{ending}" for ending in PHOTO_SUFFIXES)
 
 

@@ -1,18 +1,17 @@
 """A decoded photo, and the steps from any decoder's output to its small 8-bit RGB pixels."""
 
-import contextlib
 import warnings
 from dataclasses import dataclass
-from functools import lru_cache
-from io import BytesIO
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image
 
 from upkin.core.errors import PhotoError
 from upkin.core.orientation import Orientation
+from upkin.photos.colour import in_srgb
 
 MAX_PIXELS = 500_000_000
 """For baseline JPEG and TIFF, which are reduced while they are read."""
@@ -29,12 +28,16 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 @dataclass(frozen=True)
 class Photo:
     pixels: NDArray[np.uint8]
-    """(height, width, 3) RGB, reduced, as stored: `embedded` has not been applied."""
+    """(height, width, 3) sRGB, reduced, as stored: `embedded` has not been applied."""
     embedded: Orientation
     width: int
     """Of the stored picture at full size, as is `height`."""
     height: int
     format: str
+    profile: bytes | None = None
+    """The file's ICC profile. A format's reader leaves it to `read_photo` to apply it."""
+    unconverted: NDArray[np.uint8] | None = None
+    """`pixels` before the profile, if it changed them: what a copy that lost its profile holds."""
 
 
 def check_size(width: int, height: int, limit: int = MAX_PIXELS_HELD) -> None:
@@ -73,26 +76,22 @@ def reduce_image(image: Image.Image, size: tuple[int, int]) -> NDArray[np.uint8]
         # Columns first and band by band, then rows: the same average as in one step.
         rows = max(1, _BAND_PIXELS // width)
         bands = (image.crop((0, y, width, min(y + rows, height))) for y in range(0, height, rows))
-        pixels = np.vstack([_resized(_rgb(band), (size[0], band.height)) for band in bands])
+        pixels = np.vstack([averaged(_rgb(band), (size[0], band.height)) for band in bands])
     else:
         pixels = _rgb(image)
-    return _resized(pixels, size)
+    pixels = averaged(pixels, size)
+    if image.mode == "CMYK":
+        inks = Image.frombytes("CMYK", size, pixels.tobytes())
+        return np.asarray(in_srgb(inks, image.info.get("icc_profile")))
+    return pixels
 
 
-def in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    """Through an ICC profile, if there is one that fits the image."""
-    if profile:
-        with contextlib.suppress(ImageCms.PyCMSError, OSError):
-            return _transform(profile, image.mode).apply(image)
-    return image.convert("RGB")
-
-
-@lru_cache(maxsize=4)
-def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
-    return ImageCms.buildTransform(BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
+def averaged(samples: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
+    return cv2.resize(samples, size, interpolation=cv2.INTER_AREA)
 
 
 def _rgb(image: Image.Image) -> NDArray[np.uint8]:
+    """On white paper. Inks stay as they are, since converting is cheaper after reducing."""
     if image.mode.startswith("I;16"):  # Pillow's own conversion clips at 255
         deep = np.asarray(image)
         grey = np.where(deep == image.info.get("transparency"), 255, deep >> 8)
@@ -101,10 +100,4 @@ def _rgb(image: Image.Image) -> NDArray[np.uint8]:
         layer = image.convert("RGBA")
         image = Image.new("RGB", image.size, "white")
         image.paste(layer, mask=layer)
-    elif image.mode == "CMYK":
-        image = in_srgb(image, image.info.get("icc_profile"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-
-
-def _resized(pixels: NDArray[np.uint8], size: tuple[int, int]) -> NDArray[np.uint8]:
-    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+    return np.asarray(image if image.mode in ("RGB", "CMYK") else image.convert("RGB"))

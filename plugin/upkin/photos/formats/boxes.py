@@ -51,7 +51,7 @@ class Meta:
             raise PhotoError("the file is damaged: its table of contents is too long")
         if endings.start_of_zeros(file) <= end:
             raise IncompleteError(endings.ENDS_EARLY)
-        self._boxes = dict(_boxes(endings.read_at(file, start, end - start)[4:]))
+        self._boxes = dict(inner_boxes(endings.read_at(file, start, end - start)[4:]))
 
     def check_complete(self) -> None:
         pictures, zeros = set(self._coded_pictures()), endings.start_of_zeros(self._file)
@@ -62,6 +62,16 @@ class Meta:
             if zeros <= start < end - 8 or (item in pictures and end - zeros > 64):
                 raise IncompleteError(endings.ENDS_IN_ZEROS)
         check_media_end(self._file, zeros_allowed=endings.size_of(self._file))
+
+    def picture_spans(self) -> list[tuple[int, int]]:
+        pictures = set(self._coded_pictures())
+        return [(start, end) for item, start, end in self._extents() if item in pictures]
+
+    def auxiliary_kinds(self) -> bytes:
+        """The names of the pictures that go with the main one: alpha, depth, a gain map."""
+        properties = inner_boxes(dict(inner_boxes(self._boxes[b"iprp"]))[b"ipco"])
+        names = [data for kind, data in properties if kind == b"auxC"]
+        return b" ".join([*names, b"gainmap" * (b"tmap" in self._boxes[b"iinf"])])
 
     def transformation(self) -> Orientation:
         """The primary picture's `irot` and `imir` properties, in the order that the file gives."""
@@ -75,8 +85,8 @@ class Meta:
 
     def _primary_properties(self) -> Iterator[tuple[bytes, bytes]]:
         primary = int.from_bytes(self._boxes[b"pitm"][4:])
-        parts = list(_boxes(self._boxes[b"iprp"]))
-        properties = list(_boxes(dict(parts)[b"ipco"]))
+        parts = list(inner_boxes(self._boxes[b"iprp"]))
+        properties = list(inner_boxes(dict(parts)[b"ipco"]))
         for table in (_Table(data) for kind, data in parts if kind == b"ipma"):
             width = 2 if table.flags & 1 else 1
             for _ in range(table.number(4)):
@@ -89,7 +99,7 @@ class Meta:
     def _coded_pictures(self) -> Iterator[int]:
         items = _Table(self._boxes[b"iinf"])
         items.number(4 if items.version else 2)
-        for _, data in _boxes(items.rest()):
+        for _, data in inner_boxes(items.rest()):
             entry = _Table(data)
             item = entry.number(4 if entry.version > 2 else 2)
             if entry.rest()[2:6] in _CODED_PICTURES:
@@ -130,5 +140,5 @@ class _Table:
         return self._stream.read()
 
 
-def _boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+def inner_boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     return ((kind, data[start:end]) for kind, start, end in top_boxes(BytesIO(data)))

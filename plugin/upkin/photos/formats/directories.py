@@ -45,14 +45,15 @@ def holds_sensor_data(directories: list[Directory]) -> bool:
 
 
 def end_of_pictures(directories: list[Directory]) -> int:
-    return max((start + length for start, length in _pieces(directories)), default=0)
+    return max((start + length for start, length in pieces(directories)), default=0)
 
 
-def _pieces(directories: list[Directory]) -> Iterator[tuple[int, int]]:
+def pieces(directories: list[Directory]) -> Iterator[tuple[int, int]]:
+    """Start and length of each strip or tile."""
     for directory in directories:
         for offsets, lengths in _OFFSETS_AND_LENGTHS:
-            pieces = zip(directory.get(offsets, ()), directory.get(lengths, ()), strict=False)
-            yield from ((start, length) for start, length in pieces if 0 < length < 2**32 - 1)
+            listed = zip(directory.get(offsets, ()), directory.get(lengths, ()), strict=False)
+            yield from ((start, length) for start, length in listed if 0 < length < 2**32 - 1)
 
 
 def _read_directory(file: BinaryIO, position: int, order: str, word: str) -> tuple[Directory, int]:

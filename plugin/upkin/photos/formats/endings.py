@@ -5,6 +5,7 @@ written reads as zeros. Decoders turn those into a black or grey picture without
 """
 
 import os
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -13,8 +14,13 @@ from upkin.core.errors import IncompleteError
 
 ENDS_EARLY = "the file ends early: it is truncated or still being copied"
 ENDS_IN_ZEROS = "the file ends in zeros where its picture should be: it was only partly copied"
+ENDS_EARLY_OR_DAMAGED = "the file ends early or is damaged"
+ZEROED = "part of its data is zeros"
+OVERWRITTEN = "part of its data is overwritten"
 
 _BLOCK = 1 << 16
+_SECTOR = 512
+_STRAY_ZEROS = 3  # that may lie beside a lost sector by chance
 _PIXEL = 8  # bytes, at most
 _LIT_SHARE = 0.2  # of bytes that are not zero; 8-bit values in 32-bit samples have 0.25
 
@@ -69,3 +75,26 @@ def check_uncompressed_end(file: BinaryIO, start: int, end: int, row_bytes: int)
         if written < _LIT_SHARE or gap < max(_LIT_SHARE, written / 2):
             return
     raise IncompleteError(ENDS_IN_ZEROS)
+
+
+def fills_sectors(start: int, end: int) -> bool:
+    """Whether a run of zeros begins and ends where a disk's sectors do."""
+    return end - start >= _SECTOR and max(-start % _SECTOR, end % _SECTOR) <= _STRAY_ZEROS
+
+
+def runs_of_zeros(file: BinaryIO, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Start and end of each run between `start` and `end` that covers a whole sector."""
+    end = min(end, size_of(file))
+    first, last = -(-start // _SECTOR) * _SECTOR, end // _SECTOR * _SECTOR
+    empty = [np.zeros(1, bool)]
+    for position in range(first, last, 64 * _BLOCK):
+        data = read_at(file, position, min(64 * _BLOCK, last - position))
+        empty.append(~np.frombuffer(data, np.uint64).reshape(-1, _SECTOR // 8).any(axis=1))
+    edges = first + _SECTOR * np.flatnonzero(np.diff(np.concatenate([*empty, empty[0]])))
+    for low, high in edges.reshape(-1, 2).tolist():
+        before = read_at(file, max(start, low - _SECTOR), min(_SECTOR, low - start))
+        after = read_at(file, high, min(_SECTOR, end - high))
+        yield (
+            low - len(before) + len(before.rstrip(b"\0")),
+            high + len(after) - len(after.lstrip(b"\0")),
+        )

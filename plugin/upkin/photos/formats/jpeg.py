@@ -49,7 +49,8 @@ def read(file: BinaryIO, short_side: int) -> Photo:
         raise IncompleteError(
             "the JPEG data ends early, which leaves the bottom of the picture grey"
         )
-    return Photo(reduce_image(image, size), exif_orientation(image), width, height, "JPEG")
+    profile = image.info.get("icc_profile")
+    return Photo(reduce_image(image, size), exif_orientation(image), width, height, "JPEG", profile)
 
 
 def _decode(image: JpegImageFile, size: tuple[int, int], length: int) -> None:

@@ -1,15 +1,20 @@
 """PNG, WebP, GIF and BMP: Pillow decodes the first frame whole, once the file is seen to be."""
 
 import struct
+from collections.abc import Iterator
 from typing import BinaryIO
 
-from PIL import Image, PngImagePlugin
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageSequence, PngImagePlugin
 
 from upkin.core.errors import IncompleteError
+from upkin.photos.colour import as_shown
 from upkin.photos.formats import endings
 from upkin.photos.pixels import Photo, check_size, exif_orientation, reduce_image, reduced_size
 
 _MAX_WEBP_PIXELS = 100_000_000  # Pillow holds four copies of a WebP
+_MISNAMED_XMP = b"XMP\0"  # some programs end the name with a zero for its space
 
 PngImagePlugin.MAX_TEXT_CHUNK = 32_000_000  # real photos have more metadata than Pillow's 1 MB
 
@@ -30,7 +35,7 @@ def read_webp(file: BinaryIO, short_side: int) -> Photo:
     position = picture_end = len(b"RIFF....WEBP")
     while position + 8 <= end:
         kind, length = struct.unpack("<4sI", endings.read_at(file, position, 8))
-        if kind.endswith(b"\0"):
+        if kind.endswith(b"\0") and kind != _MISNAMED_XMP:
             raise IncompleteError(endings.ENDS_IN_ZEROS)
         position += 8 + length + length % 2
         if kind != b"EXIF":  # which cameras pad with zeros
@@ -74,8 +79,17 @@ def read_bmp(file: BinaryIO, short_side: int) -> Photo:
     return _photo(image, short_side, "BMP")
 
 
+def frames(image: Image.Image, short_side: int) -> Iterator[NDArray[np.uint8]]:
+    for frame in ImageSequence.Iterator(image):
+        check_size(*frame.size)
+        pixels = reduce_image(frame, reduced_size(*frame.size, short_side))
+        yield as_shown(pixels, frame.info.get("icc_profile"))
+
+
 def _photo(image: Image.Image, short_side: int, name: str) -> Photo:
     width, height = image.size
     check_size(width, height)
     pixels = reduce_image(image, reduced_size(width, height, short_side))
-    return Photo(pixels, exif_orientation(image), width, height, name)
+    return Photo(
+        pixels, exif_orientation(image), width, height, name, image.info.get("icc_profile")
+    )

@@ -28,6 +28,10 @@ _ORIENTATIONS = (
     Orientation.MIRROR_90,
 )
 _PANASONIC = b"IIU\0"
+# As for Nikon's High Efficiency files, and DNGs that are compressed with JPEG XL.
+_CANNOT_DEVELOP = (rawpy.LibRawFileUnsupportedError, rawpy.LibRawNotImplementedError)
+# rawpy has no word but NotImplementedError for the H.265 preview of a CR3.
+_NO_PREVIEW = (rawpy.LibRawNonFatalError, NotImplementedError, PhotoError, OSError, SyntaxError)
 
 
 class UnknownRawError(PhotoError):
@@ -44,11 +48,18 @@ def read(file: BinaryIO, short_side: int) -> Photo:
             if endings.read_at(file, 0, 4) == _PANASONIC and _reads_past_end(file, raw):
                 raise IncompleteError(endings.ENDS_EARLY)
             embedded = _ORIENTATIONS[raw.sizes.flip % 8]
-            pixels = _preview(raw, embedded, min(short_side, width, height))
-            if pixels is None:
-                pixels = _developed(raw, short_side)
-            elif not listed_end:
-                raw.unpack()  # the only way to learn that the sensor data is all there
+            preview = _preview(raw, short_side)
+            pixels = _as_sensor_lies(preview, raw, embedded, min(short_side, width, height))
+            try:
+                if pixels is None:
+                    pixels = _developed(raw, short_side)
+                elif not listed_end:
+                    raw.unpack()  # the only way to learn that the sensor data is all there
+            except _CANNOT_DEVELOP:
+                if preview is None:
+                    raise
+                pixels = _as_sensor_lies(preview, raw, embedded, 1) if pixels is None else pixels
+                pixels = preview if pixels is None else pixels  # cameras do not turn theirs
     except rawpy.LibRawFileUnsupportedError as error:
         raise UnknownRawError("not a RAW format or camera that LibRaw knows") from error
     except rawpy.LibRawIOError as error:
@@ -85,24 +96,28 @@ def _reads_past_end(file: BinaryIO, raw: rawpy.RawPy) -> bool:
             return True
 
 
-def _preview(raw: rawpy.RawPy, embedded: Orientation, short_side: int) -> NDArray[np.uint8] | None:
+def _preview(raw: rawpy.RawPy, short_side: int) -> NDArray[np.uint8] | None:
+    with contextlib.suppress(*_NO_PREVIEW):
+        data = raw.extract_thumb().data
+        if isinstance(data, bytes):
+            return jpeg.read(BytesIO(data), short_side).pixels
+        return _reduced(data, short_side)
+    return None
+
+
+def _as_sensor_lies(
+    preview: NDArray[np.uint8] | None, raw: rawpy.RawPy, embedded: Orientation, short_side: int
+) -> NDArray[np.uint8] | None:
     """The preview as the sensor lies, unless it is too small or may lie either way."""
-    width, height = raw.sizes.width, raw.sizes.height
-    with contextlib.suppress(rawpy.LibRawNonFatalError, PhotoError, OSError, SyntaxError):
-        thumbnail = raw.extract_thumb()
-        if isinstance(thumbnail.data, bytes):
-            pixels = jpeg.read(BytesIO(thumbnail.data), short_side).pixels
-        else:
-            pixels = _reduced(thumbnail.data, short_side)
-        rows, columns = pixels.shape[:2]
-        if min(rows, columns) < short_side:
-            return None
-        # Some cameras and converters turn the preview. Only a quarter turn shows in its shape.
-        agreement = np.log(columns / rows) * np.sign(width - height)
-        if embedded is Orientation.NORMAL:
-            return pixels if agreement >= 0 else None
-        if embedded.swaps_sides and abs(agreement) > 0.1:
-            return pixels if agreement > 0 else embedded.inverse().apply(pixels)
+    if preview is None or min(preview.shape[:2]) < short_side:
+        return None
+    # Some cameras and converters turn the preview. Only a quarter turn shows in its shape.
+    rows, columns = preview.shape[:2]
+    agreement = np.log(columns / rows) * np.sign(raw.sizes.width - raw.sizes.height)
+    if embedded is Orientation.NORMAL:
+        return preview if agreement >= 0 else None
+    if embedded.swaps_sides and abs(agreement) > 0.1:
+        return preview if agreement > 0 else embedded.inverse().apply(preview)
     return None
 
 

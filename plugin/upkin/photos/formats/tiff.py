@@ -13,9 +13,10 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffPage
 
 from upkin.core.errors import IncompleteError, PhotoError
 from upkin.core.orientation import Orientation
+from upkin.photos.colour import as_shown, in_srgb
 from upkin.photos.formats import directories, endings
 from upkin.photos.formats.quiet import without_stderr
-from upkin.photos.pixels import MAX_PIXELS, Photo, check_size, in_srgb, reduce_image, reduced_size
+from upkin.photos.pixels import MAX_PIXELS, Photo, check_size, reduce_image, reduced_size
 
 MAX_STRIP_BYTES = 1_000_000_000
 
@@ -46,24 +47,35 @@ def read(file: BinaryIO, short_side: int) -> Photo:
     file.seek(0)
     with tifffile.TiffFile(file) as tiff:
         first = tiff.pages.first
-        page = _full_page(tiff) if first.is_reduced else first
-        width, height = page.imagewidth, page.imagelength
-        check_size(width, height, MAX_PIXELS)
+        page = next(full_pages(tiff), first)
+        check_size(page.imagewidth, page.imagelength, MAX_PIXELS)
         _check_end(file, page, end)
         embedded = Orientation.from_exif(int(first.tags.valueof("Orientation", 1)))
-        size = reduced_size(width, height, short_side)
-        if page.photometric in _COLOURS and page.compression not in _LEFT_TO_LIBTIFF:
-            with np.errstate(all="ignore"):  # floats may be of any size
-                pixels = reduce_image(_image(page, _averages(file, page, size)), size)
-        else:
-            pixels = _through_libtiff(file, page, short_side)
-    return Photo(pixels, embedded, width, height, "TIFF")
+        pixels = _reduced(file, page, short_side)
+        return Photo(pixels, embedded, page.imagewidth, page.imagelength, "TIFF", page.iccprofile)
 
 
-def _full_page(tiff: tifffile.TiffFile) -> TiffPage:
+def frames(file: BinaryIO, short_side: int) -> Iterator[NDArray[np.uint8]]:
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        for page in list(full_pages(tiff)) or [tiff.pages.first]:
+            check_size(page.imagewidth, page.imagelength, MAX_PIXELS)
+            yield as_shown(_reduced(file, page, short_side), page.iccprofile)
+
+
+def full_pages(tiff: tifffile.TiffFile) -> Iterator[TiffPage]:
     first = tiff.pages.first
-    pages = (each.aspage() for each in chain(first.pages or (), tiff.pages))
-    return next((page for page in pages if not page.is_reduced), first)
+    below = (first.pages or ()) if first.is_reduced else ()
+    pages = (each.aspage() for each in chain(below, tiff.pages))
+    return (page for page in pages if not page.is_reduced)
+
+
+def _reduced(file: BinaryIO, page: TiffPage, short_side: int) -> NDArray[np.uint8]:
+    if page.photometric not in _COLOURS or page.compression in _LEFT_TO_LIBTIFF:
+        return _through_libtiff(file, page, short_side)
+    size = reduced_size(page.imagewidth, page.imagelength, short_side)
+    with np.errstate(all="ignore"):  # floats may be of any size
+        return reduce_image(_image(page, _averages(file, page, size)), size)
 
 
 def _check_end(file: BinaryIO, page: TiffPage, end: int) -> None:
@@ -152,9 +164,7 @@ def _image(page: TiffPage, averages: NDArray[np.float32]) -> Image.Image:
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         colours = 1 - colours
     bands = [Image.fromarray(band) for band in _bytes(colours).transpose(2, 0, 1)]
-    # Deep files are often linear or ProPhoto, and look dark or dull without their profile.
-    managed = mode == "CMYK" or page.bitspersample > 8
-    image = in_srgb(Image.merge(mode, bands), page.iccprofile if managed else None)
+    image = in_srgb(Image.merge(mode, bands), page.iccprofile if mode == "CMYK" else None)
     if has_alpha:
         image.putalpha(Image.fromarray(_bytes(alpha[..., 0])))
     return image
