@@ -66,3 +66,13 @@ class Setup(ABC):
     def diagnose(self, installation: Installation) -> list[Finding]:
         """Findings beyond its files and edits."""
         return []
+
+
+def users_own(installation: Installation, key: str, value: str | None) -> str | None:
+    """What a setting that has this value would be without our edit."""
+    return next((e.before for e in installation.edits if (e.key, e.value) == (key, value)), value)
+
+
+def backup_of(path: Path) -> Path:
+    """Where a settings file is kept as it was before our first edit."""
+    return path.with_name(f"{path.name}.upkin-backup")

@@ -8,11 +8,7 @@ from pathlib import Path
 from upkin.core.atomic import write_atomically
 from upkin.hosts.installation import Edit, Installation
 from upkin.hosts.places import read_settings
-from upkin.hosts.setup import Setup
-
-
-def backup_of(path: Path) -> Path:
-    return path.with_name(f"{path.name}.upkin-backup")
+from upkin.hosts.setup import Setup, backup_of
 
 
 def unmet(host: Setup, edits: Iterable[Edit]) -> list[Edit]:

@@ -93,7 +93,7 @@ class Digikam:
 
     def thumbnail(self, position):
         """The middle of it, small and grey."""
-        x, y = 525 + 168 * position, 215
+        x, y = 514 + 168 * position, 205
         middle = self.desktop.screenshot().crop((x - 45, y - 45, x + 45, y + 45))
         return np.asarray(middle.convert("L").reduce(10), float)
 

@@ -126,10 +126,7 @@ def backup_notes() -> list[str]:
 
 
 def _users_own(installation: Installation, text: str, key: str) -> str | None:
-    """A setting as it is without our edits."""
-    value = kconfig.read(text, key)
-    ours = (edit for edit in installation.edits if edit.key == key and edit.value == value)
-    return next((edit.before for edit in ours), value)
+    return installation.users_own(key, kconfig.read(text, key))
 
 
 def _keep_first_backup() -> None:

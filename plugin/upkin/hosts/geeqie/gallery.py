@@ -12,7 +12,7 @@ from upkin.hosts import geeqie
 from upkin.hosts.application import Application
 from upkin.hosts.gallery import Gallery
 from upkin.hosts.installation import own_folder
-from upkin.hosts.places import flatpak_config, flatpak_of, xdg_config
+from upkin.hosts.places import data_beside, flatpak_config, flatpak_of, xdg_config
 
 # A collection has no way to escape a quote, and holds UTF-8 only.
 _UNLISTABLE = re.compile('["\n\ud800-\udfff]')
@@ -25,6 +25,14 @@ def _places() -> list[Path]:
 class Geeqie(Gallery):
     application = Application("geeqie", "Geeqie", _places, "geeqierc.xml")
     shows_photos = True
+
+    @property
+    def private_folder(self) -> Path:
+        return data_beside(self.config.parent) / "geeqie" / "metadata"
+
+    def private_file(self, photo: Path) -> Path:
+        """Where Geeqie, as it comes, saves edits. If this exists, it reads no other XMP."""
+        return self.private_folder / f"{photo.relative_to(photo.anchor)}.gq.xmp"
 
     def selected_photo(self, path: Path) -> Path:
         return path.readlink() if path.parent.parent == own_folder(self.name) / "links" else path

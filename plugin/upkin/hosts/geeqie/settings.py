@@ -8,7 +8,7 @@ from pathlib import Path
 
 from upkin.core.errors import UpkinError
 
-_TYPES = {
+TYPES = {
     "jpeg": ("JPEG", ".jpg;.jpeg;.jpe"),
     "png": ("PNG", ".png"),
     "tiff": ("TIFF", ".tif;.tiff"),
@@ -16,27 +16,24 @@ _TYPES = {
     "gif": ("GIF", ".gif"),
     "bmp": ("BMP", ".bmp"),
 }
-_SAVE_BESIDE = "metadata.save_in_image_file"
+SAVE_BESIDE = "global/metadata.save_in_image_file"
+LONG_NAMES = "global/metadata.sidecar_extended_name"
 GROUPED = "global/sidecar.ext"
 GROUPED_AT_FIRST = ".jpg;%raw;.xmp;%unknown"
-_GEEQIES_OWN = {
-    "writable": "true",
-    "allow_sidecar": "false",
-    _SAVE_BESIDE: "false",
-    "sidecar.ext": GROUPED_AT_FIRST,
-}
+_GEEQIES_OWN = {"writable": "true", "sidecar.ext": GROUPED_AT_FIRST}
 
-# Geeqie reads a sidecar only for a type that it may not write to, as RAW and HEIF are already.
-# Unless told to save beside the photo, it saves edits in a private file that hides the sidecar.
-FOR_SIDECARS = {
-    **{f"{kind}/writable": "false" for kind in _TYPES},
-    **{f"{kind}/allow_sidecar": "true" for kind in _TYPES},
-    f"global/{_SAVE_BESIDE}": "true",
-}
+
+def file_types(text: str) -> dict[str, set[str]]:
+    """The suffixes of each type that the file lists or that `write` can add."""
+    listed = {kind: extensions for kind, (_, extensions) in TYPES.items()}
+    for element in re.findall(r'<file_type\b(?:"[^"]*"|[^">])*>', text):
+        if (kind := _attribute(element, "key")) and (found := _attribute(element, "extensions")):
+            listed[kind[1]] = found[1]
+    return {kind: set(re.findall(r"\w+", each.lower())) for kind, each in listed.items()}
 
 
 def read(text: str, key: str) -> str | None:
-    kind, _, attribute = key.partition("/")
+    kind, _, attribute = key.rpartition("/")
     element = _element(text, kind)
     found = element and _attribute(element[0], attribute)
     return found[1] if found else None
@@ -44,8 +41,8 @@ def read(text: str, key: str) -> str | None:
 
 def write(text: str, key: str, value: str | None) -> str:
     """None stands for Geeqie's own default: it takes a missing attribute for false."""
-    kind, _, attribute = key.partition("/")
-    value = _GEEQIES_OWN[attribute] if value is None else value
+    kind, _, attribute = key.rpartition("/")
+    value = _GEEQIES_OWN.get(attribute, "false") if value is None else value
     text = text if text.strip() else "<gq>\n    <global>\n    </global>\n</gq>\n"
     element = _element(text, kind)
     if not element:
@@ -68,7 +65,7 @@ def _element(text: str, kind: str) -> re.Match[str] | None:
     elements = re.finditer(rf'(?P<opening><{name})\b(?:"[^"]*"|[^">])*>', text)
     if kind == "global":
         return next(elements, None)
-    return next((e for e in elements if re.search(rf'\skey\s*=\s*"{kind}"', e[0])), None)
+    return next((e for e in elements if re.search(rf'\skey\s*=\s*"{re.escape(kind)}"', e[0])), None)
 
 
 def _attribute(element: str, name: str) -> re.Match[str] | None:
@@ -78,7 +75,7 @@ def _attribute(element: str, name: str) -> re.Match[str] | None:
 def _with_type(text: str, kind: str) -> str:
     if "</filter>" not in text:
         text = text.replace("</global>", "    <filter>\n        </filter>\n    </global>", 1)
-    description, extensions = _TYPES[kind]
+    description, extensions = TYPES[kind]
     element = (
         f'<file_type key = "{kind}" enabled = "true" extensions = "{extensions}" '
         f'description = "{description}" file_class = "1" '
