@@ -1,7 +1,6 @@
 """Talking to a gallery: what it shows for a photo, and telling it of changes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -11,8 +10,7 @@ from upkin.hosts.installation import Installation, is_under
 from upkin.library.photo import Change
 
 
-@dataclass(frozen=True)
-class HostRecord:
+class HostRecord(NamedTuple):
     """One photo in a gallery's own database."""
 
     key: int
@@ -23,6 +21,10 @@ class HostRecord:
     """Its tags under Upkin's root, or under a root that an earlier manifest had."""
     given: Orientation | None = None
     """In a gallery that `follows`: the orientation that it last got from Upkin."""
+    annotated: bool = False
+    """Whether it has a rating beyond the import's, a label, a keyword or a caption there."""
+    edited: bool = False
+    """Whether it has been developed there, or has versions."""
 
 
 class Delivery(NamedTuple):

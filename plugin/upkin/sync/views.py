@@ -148,10 +148,7 @@ def _stamp(
         return ""
     facts = (
         sidecar and (sidecar.st_size, sidecar.st_mtime_ns, sidecar.st_ctime_ns),
-        [
-            record and (record.key, record.orientation, record.given, sorted(record.tags))
-            for record in records
-        ],
+        [record and (*record[:2], sorted(record.tags), *record[3:]) for record in records],
     )
     return f"{crc32(ascii(facts).encode()):08x}"
 

@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from upkin.hosts.darktable import mailbox
 from upkin.hosts.darktable.gallery import Darktable
@@ -18,8 +19,11 @@ SCHEMA = """
 CREATE TABLE film_rolls (id INTEGER PRIMARY KEY, folder VARCHAR(1024) NOT NULL);
 CREATE TABLE images (
     id INTEGER PRIMARY KEY AUTOINCREMENT, film_id INTEGER, filename VARCHAR, version INTEGER,
-    history_end INTEGER
+    history_end INTEGER, flags INTEGER DEFAULT 1, datetime_taken, latitude, longitude
 );
+CREATE TABLE color_labels (imgid, color);
+CREATE TABLE meta_data (id, key, value);
+CREATE TABLE history_hash (imgid, basic_hash, auto_hash, current_hash);
 CREATE INDEX images_film_id_index ON images (film_id, filename);
 CREATE TABLE history (
     imgid INTEGER, num INTEGER, module INTEGER, operation VARCHAR(256), op_params BLOB,
@@ -63,7 +67,10 @@ class StandIn:
         find = "SELECT id FROM film_rolls WHERE folder = CAST(? AS TEXT)"
         create = "INSERT INTO film_rolls VALUES (NULL, CAST(? AS TEXT)) RETURNING id"
         ((film,),) = self.sql(find, folder) or self.sql(create, folder)
-        insert = "INSERT INTO images VALUES (NULL, ?, CAST(? AS TEXT), ?, 0) RETURNING id"
+        insert = (
+            "INSERT INTO images (film_id, filename, version, history_end)"
+            " VALUES (?, CAST(? AS TEXT), ?, 0) RETURNING id"
+        )
         return self.sql(insert, film, bytes(photo)[len(folder) + 1 :], version)[0][0]
 
     def step(self, image, params, *, operation="flip", enabled=1, module=2):
@@ -86,6 +93,17 @@ class StandIn:
         named = "SELECT id FROM data.tags WHERE name = ?"
         self.sql(f"DELETE FROM tagged_images WHERE imgid = ? AND tagid IN ({named})", image, tag)
 
+    def set(self, image, order):
+        """The few values that the tests use."""
+        name, _, value = order.partition("=")
+        if name == "present":
+            self.sql("DELETE FROM images WHERE id = ?", image)
+        elif name == "rating":
+            self.sql("UPDATE images SET flags = ? WHERE id = ?", int(value), image)
+        elif name == "description":
+            self.sql("DELETE FROM meta_data WHERE id = ?", image)
+            self.sql("INSERT INTO meta_data VALUES (?, 3, ?)", image, value)
+
     def tags(self, image):
         sql = "SELECT name FROM tagged_images JOIN data.tags ON id = tagid WHERE imgid = ?"
         return {name for (name,) in self.sql(sql, image)}
@@ -95,7 +113,7 @@ class StandIn:
         from upkin.menus.darktable.answer import answer
 
         ask, reply = mailbox.folder() / "test.ask", mailbox.folder() / "test.reply"
-        request = [("command", command)]
+        request = [("script", 2), ("command", command)]
         request += [("photo", image, path.parent, path.name) for image, path in selection]
         request += [("setting", *pair) for pair in (settings or {}).items()]
         ask.write_bytes(b"".join(join_line(*fields) for fields in request))
@@ -129,8 +147,9 @@ class StandIn:
     def _carry_out(self, image, folder, name, flip, *tags):
         if flip and self.in_darkroom:
             return
+        image = image or self.add(Path(folder, name))
         for order in tags:
-            (self.attach if order[0] == "+" else self.detach)(int(image), order[1:])
+            {"+": self.attach, "-": self.detach, "=": self.set}[order[0]](int(image), order[1:])
         if flip:
             self.step(int(image), flip)
 

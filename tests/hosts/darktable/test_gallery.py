@@ -66,7 +66,9 @@ def test_the_lowest_version_stands_for_the_photo_with_our_tags_only(darktable):
     darktable.step(duplicate, CLOCKWISE)
     for tag in (RIGHT, "Upkin", "upkin|mine", "Upkins|x", "family|Upkin|x"):
         darktable.attach(first, tag)
-    assert record(darktable.catalogue()) == HostRecord(first, None, frozenset({RIGHT}))
+    assert record(darktable.catalogue()) == HostRecord(
+        first, None, frozenset({RIGHT}), annotated=True, edited=True
+    )
 
 
 def test_any_name_is_found_whatever_the_roll_is_called(darktable, tmp_path):

@@ -9,7 +9,9 @@ SCHEMA = """
 CREATE TABLE Settings (keyword UNIQUE, value);
 CREATE TABLE AlbumRoots (id INTEGER PRIMARY KEY, identifier, specificPath);
 CREATE TABLE Albums (id INTEGER PRIMARY KEY, albumRoot, relativePath UNIQUE);
-CREATE TABLE Images (id INTEGER PRIMARY KEY, album, name, status, modificationDate, fileSize);
+CREATE TABLE Images (
+    id INTEGER PRIMARY KEY, album, name, status, modificationDate, fileSize, uniqueHash
+);
 CREATE TABLE ImageInformation (
     imageid INTEGER PRIMARY KEY, rating, creationDate, orientation, width, height, digitizationDate
 );
@@ -61,8 +63,8 @@ class StandIn:
         album = "/" + "/".join(photo.parent.relative_to(self.collection).parts)
         self.run("INSERT OR IGNORE INTO Albums VALUES (NULL, 1, ?)", album)
         ((image,),) = self.run(
-            "INSERT INTO Images SELECT NULL, id, ?, 1, NULL, ? FROM Albums WHERE relativePath = ? "
-            "RETURNING id",
+            "INSERT INTO Images SELECT NULL, id, ?, 1, NULL, ?, NULL FROM Albums "
+            "WHERE relativePath = ? RETURNING id",
             photo.name,
             photo.stat().st_size,
             album,

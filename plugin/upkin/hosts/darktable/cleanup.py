@@ -34,6 +34,10 @@ def leave_cleanup_script(
         if change.turns and (versions := darktable.versions(path))
     )
     orders += b"".join(join_line("delete", tag) for tag in darktable.tags())
+    return leave_orders(darktable, orders, "takes Upkin's tags out of its library and sidecars")
+
+
+def leave_orders(darktable: Darktable, orders: bytes, task: str) -> list[str]:
     if not orders:
         return []
     file = darktable.config / "lua" / _FOLDER / "orders.txt"
@@ -44,10 +48,7 @@ def leave_cleanup_script(
     loader = darktable.config / "luarc"
     text = loader.read_bytes().decode("latin-1") if loader.exists() else ""
     write_atomically(loader, luarc.with_module(text, f"{_FOLDER}/cleanup").encode("latin-1"))
-    return [
-        "Start darktable once more: it then takes Upkin's tags out of its library and sidecars, "
-        f"and deletes {file.parent}."
-    ]
+    return [f"Start darktable once more: it then {task}, and deletes {file.parent}."]
 
 
 def keep_tags(config: Path) -> None:

@@ -27,6 +27,7 @@ NAME = "darktable"
 
 _LINKS_LAST = 60.0
 """Seconds for which a film roll's folder is trusted to lead where it did."""
+_SETTINGS = re.compile(r"(?m)^(database|ui_last/import_initial_rating(?==-?\d\s))=([^\r\n]+)")
 _IMAGES = """
 SELECT id, film_id, filename, ifnull(version, 0),
     (SELECT iif(enabled, hex(op_params), 'off') FROM history
@@ -34,6 +35,15 @@ SELECT id, film_id, filename, ifnull(version, 0),
          AND num < ifnull(history_end, num + 1) ORDER BY num DESC LIMIT 1),
     (SELECT group_concat(tags.name, char(10)) FROM tagged_images JOIN data.tags AS tags
      ON tags.id = tagid WHERE imgid = images.id AND {ours}),
+    ifnull(flags, 0) & 15 NOT IN (0, {first_rating})
+        OR EXISTS (SELECT 1 FROM color_labels WHERE imgid = images.id)
+        OR EXISTS (SELECT 1 FROM meta_data WHERE meta_data.id = images.id AND key IN (2, 3))
+        OR EXISTS (SELECT 1 FROM tagged_images JOIN data.tags AS tags ON tags.id = tagid
+                   WHERE imgid = images.id AND NOT {ours} AND instr(name, 'darktable|') != 1),
+    EXISTS (SELECT 1 FROM history WHERE imgid = images.id AND enabled
+            AND operation NOT IN ('flip', 'colorin', 'colorout', 'gamma'))
+        AND NOT EXISTS (SELECT 1 FROM history_hash
+                        WHERE imgid = images.id AND current_hash IN (basic_hash, auto_hash)),
     (SELECT iif(count(operation) < max(ifnull(max(num) + 1, 0), ifnull(history_end, 0)),
                 printf('%d: %d of %d', images.id, count(operation), history_end), NULL)
      FROM history WHERE imgid = images.id)
@@ -52,6 +62,8 @@ class Image(NamedTuple):
     name: str
     orientation: Orientation | None
     tags: frozenset[str]
+    annotated: bool
+    edited: bool
 
 
 class _Rolls(NamedTuple):
@@ -75,8 +87,9 @@ class Darktable(Gallery):
 
     def __init__(self, installation: Installation | None) -> None:
         super().__init__(installation)
-        named = re.findall(r"(?m)^database=([^\r\n]+)", places.read_settings(self.settings_file))
-        library = self.config / (named[-1] if named else "library.db")
+        settings = dict(_SETTINGS.findall(places.read_settings(self.settings_file)))
+        self.first_rating = int(settings.get("ui_last/import_initial_rating", 1))
+        library = self.config / settings.get("database", "library.db")
         library = (installation and installation.library) or library
         self.database = Database(self.title, library, data=self.config / "data.db")
         self._rolls: _Rolls | None = None
@@ -86,8 +99,15 @@ class Darktable(Gallery):
 
     def records(self, folder: str, name: str | None = None) -> dict[str, HostRecord]:
         return {
-            name: HostRecord(first.id, first.orientation, first.tags)
-            for name, (first, *_) in self.images(folder, name).items()
+            name: HostRecord(
+                first.id,
+                first.orientation,
+                first.tags,
+                None,
+                first.annotated,
+                first.edited or bool(others),
+            )
+            for name, (first, *others) in self.images(folder, name).items()
         }
 
     def files(self) -> list[Path]:
@@ -156,17 +176,26 @@ class Darktable(Gallery):
             return {}, set()
         sql = _IMAGES.format(
             ours=_under(rolls.roots),
+            first_rating=self.first_rating,
             films=", ".join(map(str, films)),
             named="AND filename = CAST(? AS TEXT)" if name else "",
         )
         rows = connection.execute(sql, [os.fsencode(name)] if name else []).fetchall()
         found: dict[str, list[Image]] = {}
-        for image, film, filename, _, flip, tags, _ in sorted(
+        for image, film, filename, _, flip, tags, annotated, edited, _ in sorted(
             rows, key=lambda row: (row[3], row[0])
         ):
             names = frozenset(tags.split("\n") if tags else ())
             found.setdefault(filename, []).append(
-                Image(image, films[film], filename, _orientation(flip), names)
+                Image(
+                    image,
+                    films[film],
+                    filename,
+                    _orientation(flip),
+                    names,
+                    bool(annotated),
+                    bool(edited),
+                )
             )
         return found, {row[-1] for row in rows if row[-1]}
 

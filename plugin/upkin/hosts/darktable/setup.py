@@ -7,6 +7,7 @@ from upkin.core.atomic import write_atomically
 from upkin.core.manifest import Manifest, load_manifest
 from upkin.hosts.darktable import cleanup, luarc, mailbox, privacy
 from upkin.hosts.darktable.gallery import Darktable
+from upkin.hosts.darktable.holdings import DarktableHoldings
 from upkin.hosts.darktable.script import script_files
 from upkin.hosts.installation import Edit, Installation
 from upkin.hosts.setup import Finding, Setup
@@ -38,11 +39,12 @@ class DarktableSetup(Setup):
 
     def uninstall(self, installation: Installation) -> list[str]:
         darktable = Darktable(installation)
-        lines = []
+        errands = DarktableHoldings(darktable).orders()
+        lines = cleanup.leave_orders(darktable, errands, "catches up with the last tidy")
         if privacy.remove_triggers(darktable.database):
             lines.append(f"Removed Upkin's trigger from {darktable.database.files[1]}")
         ours = rb"(?m)^(lua|plugins/lighttable(/\d+)?)/%s[/_].*\n?" % load_manifest().id.encode()
-        for settings in darktable.config.glob("darktablerc"):
+        for settings in darktable.config.glob("darktablerc*"):
             rest, found = re.subn(ours, b"", settings.read_bytes())
             if found:
                 write_atomically(settings, rest)

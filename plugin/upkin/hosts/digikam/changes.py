@@ -7,9 +7,9 @@ from upkin.hosts.digikam.peer import Peer
 from upkin.hosts.digikam.tables import GIVEN
 
 _TAG_ADDED, _TAG_DELETED = 1, 3
-_ATTACHED, _DETACHED, _REGIONS_CHANGED = 1, 3, 5
+_ATTACHED, _DETACHED, REGIONS_CHANGED = 1, 3, 5
 _ORIENTATION_FIELD = (0, 1 << 3, 0, 0, 0, 0, 0)
-_RECTANGLE = re.compile(r'<rect x="(-?\d+)" y="(-?\d+)" width="(\d+)" height="(\d+)"\s*/>')
+RECTANGLE = re.compile(r'<rect x="(-?\d+)" y="(-?\d+)" width="(\d+)" height="(\d+)"\s*/>')
 # A photo that has left the collection keeps its rows for a while, without an album.
 _UNUSED = """
 SELECT id FROM Tags AS tag
@@ -61,11 +61,21 @@ def delete_tags(peer: Peer, root: str) -> None:
             peer.announce("Tag", tag, _TAG_DELETED)
 
 
+def note(peer: Peer, image: int, name: str, value: object) -> None:
+    """Set one of our own properties of a photo, or remove it for None."""
+    peer.run("DELETE FROM ImageProperties WHERE imageid = ? AND property = ?", (image, name))
+    if value is not None:
+        peer.run("INSERT INTO ImageProperties VALUES (?, ?, ?)", (image, name, str(value)))
+
+
+def noted(peer: Peer, image: int, name: str) -> str:
+    sql = "SELECT value FROM ImageProperties WHERE imageid = ? AND property = ?"
+    return str(peer.value(sql, image, name) or "")
+
+
 def turn(peer: Peer, image: int, orientation: Orientation | None, embedded: Orientation) -> None:
     """Show the photo so, and note that this came from us. None is as the file says."""
-    peer.run("DELETE FROM ImageProperties WHERE imageid = ? AND property = ?", (image, GIVEN))
-    if orientation:
-        peer.run("INSERT INTO ImageProperties VALUES (?, ?, ?)", (image, GIVEN, int(orientation)))
+    note(peer, image, GIVEN, orientation and orientation.value)
     set_orientation(peer, image, orientation or embedded, embedded)
 
 
@@ -80,19 +90,26 @@ def set_orientation(peer: Peer, image: int, new: Orientation, embedded: Orientat
     size = (height, width) if old.swaps_sides else (width, height)
     sql = "SELECT rowid, tagid, value FROM ImageTagProperties WHERE imageid = ?"
     for key, tag, value in peer.run(sql, (image,)).fetchall():
-        if old != new and all(size) and (found := _RECTANGLE.search(value or "")):
+        if old != new and all(size) and (found := RECTANGLE.search(value or "")):
             moved = _turned(old.inverse().then(new), *size, *map(int, found.groups()))
-            value = value.replace(found[0], moved)
+            value = value.replace(found[0], rectangle_text(*moved))
             peer.run("UPDATE ImageTagProperties SET value = ? WHERE rowid = ?", (value, key))
-            peer.announce("ImageTag", [image], [tag], _REGIONS_CHANGED)
+            peer.announce("ImageTag", [image], [tag], REGIONS_CHANGED)
 
 
-def _turned(turn: Orientation, across: int, down: int, x: int, y: int, w: int, h: int) -> str:
+def _turned(
+    turn: Orientation, across: float, down: float, x: float, y: float, w: float, h: float
+) -> tuple[float, float, float, float]:
+    """Where a rectangle in a picture of that size lies once the picture is turned."""
     if turn.mirrored:
         x = across - x - w
     for _ in range(turn.degrees // 90):
         x, y, w, h, across, down = down - y - h, x, h, w, down, across
-    return f'<rect x="{x}" y="{y}" width="{w}" height="{h}"/>'
+    return x, y, w, h
+
+
+def rectangle_text(*box: float) -> str:
+    return '<rect x="{}" y="{}" width="{}" height="{}"/>'.format(*map(round, box))
 
 
 def _child(peer: Peer, parent: int, name: str) -> int:

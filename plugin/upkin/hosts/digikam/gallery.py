@@ -21,7 +21,7 @@ from upkin.hosts.application import Application
 from upkin.hosts.database import Database
 from upkin.hosts.digikam.collections import locate_collections
 from upkin.hosts.digikam.settings import load_settings
-from upkin.hosts.digikam.tables import GIVEN, Address, select, setting, tags_of
+from upkin.hosts.digikam.tables import GIVEN, INTERNAL, Address, select, setting, tags_of
 from upkin.hosts.gallery import Delivery, Gallery, HostRecord
 from upkin.hosts.installation import Installation, is_under
 from upkin.hosts.places import flatpak_config, windows_local, xdg_config
@@ -29,7 +29,10 @@ from upkin.photos.names import suffix
 
 _CONTAINER_TURNS = ("heic", "heif", "hif", "avif")
 _RECORD = f"""Images.id, name, orientation, Images.modificationDate,
-(SELECT value FROM ImageProperties WHERE imageid = Images.id AND property = '{GIVEN}')"""
+(SELECT value FROM ImageProperties WHERE imageid = Images.id AND property = '{GIVEN}'),
+rating > 0
+    OR EXISTS (SELECT 1 FROM ImageComments WHERE imageid = Images.id AND trim(comment) != ''),
+EXISTS (SELECT 1 FROM ImageRelations WHERE subject = Images.id AND type = 1)"""
 
 
 def _places() -> list[Path]:
@@ -113,17 +116,26 @@ class Digikam(Gallery):
         tags = tags_of(connection, [row[0] for row in rows])
         root, identity = f"{load_manifest().tags.root}|", setting(connection, "databaseUUID")
         records: dict[str, HostRecord] = {}
-        for image, name, value, modified, given in rows:
+        for image, name, value, modified, given, annotated, derived in rows:
+            names = tags.get(image, ())
             # A tag is missing by no user's doing in a new database, or after a rescan that clears.
             epoch = crc32(f"{identity}{self.settings.clears and modified}".encode()) << 32
             record = HostRecord(
                 epoch + image,
                 _orientation(name, value, given),
-                frozenset(tag for tag in tags.get(image, ()) if tag.startswith(root)),
+                frozenset(tag for tag in names if tag.startswith(root)),
                 Orientation.from_exif(given) if given else None,
+                bool(annotated) or any(_is_the_users(tag, root) for tag in names),
+                bool(derived),
             )
             records.setdefault(address.name or name, record)
         return {normalize("NFD", name): record for name, record in records.items()} | records
+
+
+def _is_the_users(tag: str, root: str) -> bool:
+    if tag.startswith(INTERNAL):
+        return " Label " in tag and not tag.endswith("None")
+    return not tag.startswith(root)
 
 
 def _orientation(name: str, value: int | None, given: str | None) -> Orientation | None:

@@ -11,12 +11,13 @@ from upkin.core.errors import UpkinError
 from upkin.core.manifest import Manifest, load_manifest
 from upkin.hosts.digikam import changes, kconfig, peer
 from upkin.hosts.digikam.gallery import Digikam
+from upkin.hosts.digikam.holdings import SET_ASIDE
 from upkin.hosts.digikam.settings import READ_SIDECARS, RESCAN, WRITING_MODE, is_true
 from upkin.hosts.digikam.tables import GIVEN, is_at, select, spellings_of
 from upkin.hosts.installation import Edit, Installation, own_folder
 from upkin.hosts.menu import default_findings, menu_files, menu_findings
 from upkin.hosts.places import data_beside, flatpak_of, read_settings
-from upkin.hosts.setup import Finding, Setup
+from upkin.hosts.setup import Finding, Setup, users_own
 from upkin.library.journal import Turn
 
 _HAS_MENU = sys.platform not in ("darwin", "win32")
@@ -118,7 +119,10 @@ def purge(digikam: Digikam, undone: Iterable[Turn]) -> None:
         for address, turn in standing:
             if address and (row := select(writer.connection, "Images.id", address).fetchone()):
                 changes.set_orientation(writer, row[0], turn.before, turn.after)
-        writer.run("DELETE FROM ImageProperties WHERE property = ?", (GIVEN,))
+        marked = "SELECT imageid FROM ImageProperties WHERE property = ?"
+        in_the_trash = f"UPDATE Images SET status = 3 WHERE album IS NULL AND id IN ({marked})"
+        writer.run(in_the_trash, (SET_ASIDE,))
+        writer.run("DELETE FROM ImageProperties WHERE property LIKE 'upkin%'")
 
 
 def backup_notes() -> list[str]:
@@ -126,7 +130,7 @@ def backup_notes() -> list[str]:
 
 
 def _users_own(installation: Installation, text: str, key: str) -> str | None:
-    return installation.users_own(key, kconfig.read(text, key))
+    return users_own(installation, key, kconfig.read(text, key))
 
 
 def _keep_first_backup() -> None:

@@ -8,6 +8,8 @@ from unicodedata import normalize
 
 GIVEN = "upkinOrientation"
 """A photo's property: the orientation that Upkin set. digiKam copies it with the orientation."""
+INTERNAL = "_Digikam_Internal_Tags_"
+"""The root of the tags that stand for labels, and for digiKam's own business."""
 WINDOW = 2
 """digiKam takes two modification times for the same if fewer seconds than this lie between."""
 

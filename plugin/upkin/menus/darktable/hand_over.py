@@ -6,6 +6,7 @@ from pathlib import Path
 from upkin.core.progress import Progress
 from upkin.hosts.darktable import mailbox
 from upkin.hosts.darktable.gallery import NAME, Darktable, orders_for
+from upkin.hosts.darktable.holdings import DarktableHoldings
 from upkin.hosts.darktable.mailbox import Conversation
 from upkin.library.photo import Change
 from upkin.sync.syncer import Syncer
@@ -26,6 +27,7 @@ class HandOver:
 
     def run(self, progress: Progress) -> None:
         """Hand over all that is pending, until nothing new is."""
+        self.run_errands()
         while waiting := self._waiting():
             self._tried |= waiting
             known = {path: change for path, change in waiting.items() if self._is_there(path)}
@@ -35,8 +37,13 @@ class HandOver:
                 self.carry_out(batch)
                 progress.advance(len(batch))
 
+    def run_errands(self) -> None:
+        """Values for keepers, and photos that were set aside or have come back."""
+        mailbox.lower_flag()  # first, so that a change after this raises it again
+        if self._conversation.asked("script"):  # not one that darktable loaded before an upgrade
+            DarktableHoldings(self._catalogue).run_errands(self._conversation.carry_out, _BATCH)
+
     def _waiting(self) -> dict[Path, Change]:
-        mailbox.lower_flag()  # first, so that a change after the query raises it again
         pending = self._index.photos.pending(NAME)
         self._tried = {path: tried for path, tried in self._tried.items() if path in pending}
         return {path: change for path, change in pending.items() if change != self._tried.get(path)}

@@ -1,4 +1,4 @@
--- Carrying out Upkin's orders: attaching and detaching tags, and setting the flip module.
+-- Carrying out Upkin's orders: tags, values, the flip module, and photos that leave or return.
 
 local dt = require "darktable"
 local window = require((...):match("^.*/") .. "window") -- cleanup.lua has its own copies of both
@@ -65,18 +65,58 @@ local function set_flip(image, flip)
   changes.delete_tag("darktable|style|" .. name)
 end
 
+local KINDS = {
+  rating = "number", latitude = "number", longitude = "number",
+  red = "flag", yellow = "flag", green = "flag", blue = "flag", purple = "flag",
+}
+
+local function set(image, name, text)
+  if KINDS[name] == "number" then
+    image[name] = tonumber(text)
+  elseif KINDS[name] == "flag" then
+    image[name] = text == "true"
+  else
+    image[name] = text
+  end
+end
+
+-- Only from the library, and only while its file is still away.
+local function remove(image)
+  local file = io.open(image.path .. "/" .. image.filename)
+  if file then return file:close() end
+  image:delete()
+  changes.removed = true
+end
+
+-- Without an id the photo is imported. An order is +TAG, -TAG or =NAME=VALUE.
 local function carry_out(id, folder, name, flip, ...)
-  local image = dt.database.get_image(tonumber(id))
-  if not (image and image.path == folder and image.filename == name) then return "unknown" end
   -- What the user does in the darkroom reaches the library, and so Upkin, only afterwards.
-  if flip ~= "" and window.view == "darkroom" then return "held" end
+  if (flip ~= "" or ... == "=present=false") and window.view == "darkroom" then return "held" end
+  local image = id == "" and dt.database.import(folder .. "/" .. name)
+    or dt.database.get_image(tonumber(id))
+  if not (image and image.path == folder and image.filename == name) then return "unknown" end
   for _, order in ipairs { ... } do
-    local sign, tag = order:sub(1, 1), order:sub(2)
-    if sign == "+" then image:attach_tag(dt.tags.create(tag)) else detach(image, tag) end
+    local sign, rest = order:sub(1, 1), order:sub(2)
+    if sign == "+" then
+      image:attach_tag(dt.tags.create(rest))
+    elseif sign == "-" then
+      detach(image, rest)
+    elseif rest == "present=false" then
+      remove(image)
+    else
+      set(image, rest:match("^(.-)=(.*)$"))
+    end
   end
   -- Last, so that darktable's own undo takes back the turn first.
   if flip ~= "" then set_flip(image, flip) end
   return "done"
+end
+
+-- darktable goes on drawing a removed photo until the collection is made again.
+function changes.redraw()
+  if not changes.removed then return end
+  changes.removed = false
+  dt.gui.libs.collect.filter(dt.gui.libs.collect.filter())
 end
 
 function changes.delete_tag(name)

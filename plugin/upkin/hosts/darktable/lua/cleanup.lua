@@ -1,5 +1,5 @@
--- Left behind by `upkin purge`. At darktable's next start it takes Upkin's tags, and the turns
--- that were not to be kept, out of the library and the sidecars. Then it removes itself.
+-- Left behind by `upkin purge` or `uninstall`. At darktable's next start it makes the changes
+-- that were still to be made, such as deleting Upkin's tags. Then it removes itself.
 
 local dt = require "darktable"
 local changes = require "upkin_cleanup/changes"
@@ -39,8 +39,9 @@ window.when_open(function()
       complete = false
     end
   end
+  changes.redraw()
   if complete then
     remove_self()
-    dt.print("Upkin's tags have been removed")
+    dt.print("Upkin has finished its last changes")
   end
 end)

@@ -10,6 +10,7 @@ local preferences = require "upkin/preferences"
 
 local conversation = { turns_held = false }
 
+local VERSION = 2 -- of the replies that this script understands
 local PAUSE = 50
 local SIGN_OF_LIFE = 3
 local ADVICE = " Run `upkin doctor` in a terminal."
@@ -80,6 +81,7 @@ end
 
 replies["carry-out"] = function(run)
   say(run, "done")
+  changes.redraw()
 end
 
 local function keep_in_touch(run)
@@ -134,6 +136,7 @@ local function converse(run, request)
   end
   run.preferences = preferences.current()
   for key, text in pairs(preferences.changed()) do say(run, "setting", key, text) end
+  say(run, "script", VERSION)
   for _, fields in ipairs(request) do say(run, table.unpack(fields)) end
   dt.control.dispatch(function() run.status = dt.control.execute(lane.shell) end)
   follow(run)
