@@ -18,7 +18,6 @@ from pathlib import Path
 import platformdirs
 
 from tools.options import CHECKOUT
-from upkin.core.locations import cache_folder
 
 FOLDER = platformdirs.user_cache_path("upkin-wine")
 PYTHON = FOLDER / "python"

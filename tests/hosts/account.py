@@ -24,6 +24,7 @@ class Account:
         monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))  # no way to the real model
         monkeypatch.setenv("PATH", f"{self._bin}{os.pathsep}{os.environ['PATH']}")
         monkeypatch.setattr("upkin.orientation.engines.prepare_engine", lambda *_: None)
+        monkeypatch.setattr("upkin.setup.service.control._PATIENCE_TO_START", 0)
         for program in ("notify-send", "launchctl", "schtasks", "xdg-mime"):
             self.stand_in(program)
         self.stand_in("systemctl", "exit 1")

@@ -41,6 +41,13 @@ def test_with_systemd_it_is_enabled_started_and_removed(account):
     assert account.files() == {}
 
 
+def test_it_calls_the_watcher_running_only_once_it_is(account):
+    account.stand_in("systemctl")
+    assert "not running yet" in account.upkin("service", "install", account.home).said
+    with sole_watcher():
+        assert "The watcher is running" in account.upkin("service", "install").said
+
+
 def test_systemd_accepts_the_unit(account):
     require("systemd-analyze")
     account.upkin("service", "install", account.home)

@@ -25,6 +25,11 @@ class SettingUp(Base):
     """A method that changes something returns a line for each change."""
 
     @operation
+    def find_hosts(self) -> dict[str, str]:
+        """The galleries and file managers that this computer has: their titles, by name."""
+        return setup.commands.find_hosts()
+
+    @operation
     def install(
         self,
         host: str,
@@ -33,7 +38,7 @@ class SettingUp(Base):
         config_dir: AnyPath | None = None,
         library: AnyPath | None = None,
     ) -> list[str]:
-        """Put Upkin into a gallery, which must be closed."""
+        """Put Upkin into a gallery, which must be closed, or a file manager."""
         return setup.commands.install(
             host,
             self.settings(),

@@ -2,15 +2,16 @@
 
 import contextlib
 import signal
-from typing import TYPE_CHECKING
 
 import click
 
+from upkin import Library, UpkinError
 from upkin.cli.output import say
-from upkin.core.errors import UpkinError
-
-if TYPE_CHECKING:
-    from upkin.review.address import Address
+from upkin.hosts.notify import notify
+from upkin.review import tickets
+from upkin.review.address import Address, running_address
+from upkin.review.launch import open_browser
+from upkin.review.server import ReviewServer
 
 
 @click.command()
@@ -18,14 +19,19 @@ if TYPE_CHECKING:
     "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: a free one."
 )
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
-def review(port: int, no_browser: bool) -> None:
+@click.option("--background", is_flag=True, help="Return at once; it ends after its last tab.")
+def review(port: int, no_browser: bool, background: bool) -> None:
     """Look through turns, copies and similar photos in your browser.
 
     The page is served to this computer alone, at a secret address, until Ctrl-C.
     """
-    from upkin.review.address import running_address
-    from upkin.review.server import ReviewServer
-
+    if background:
+        try:
+            Library().review()
+        except UpkinError as error:
+            notify(str(error))  # a launcher has no terminal
+            raise
+        return
     if address := running_address():
         if port not in (0, address.port):
             raise UpkinError(
@@ -42,10 +48,7 @@ def review(port: int, no_browser: bool) -> None:
         server.wait()
 
 
-def _present(address: "Address", no_browser: bool) -> None:
-    from upkin.review import tickets
-    from upkin.review.launch import open_browser
-
+def _present(address: Address, no_browser: bool) -> None:
     print(address.url, flush=True)
     if not no_browser and not open_browser(address, tickets.issue()):
         say("No browser could be started: open the address by hand.")

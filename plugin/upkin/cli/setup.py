@@ -14,7 +14,7 @@ from upkin.hosts.setup import Finding
 
 
 @click.command()
-@click.argument("name", metavar="HOST")
+@click.argument("name", metavar="[HOST]", required=False)
 @click.option(
     "--folder",
     "folders",
@@ -36,14 +36,45 @@ from upkin.hosts.setup import Finding
     metavar="FILE",
     help="Its database, if you name one when you start it.",
 )
+@click.option("--yes", is_flag=True, help="With no HOST: install into all that are found.")
 def install(
-    name: str, folders: Sequence[Path], config_dir: Path | None, library: Path | None
+    name: str | None,
+    folders: Sequence[Path],
+    config_dir: Path | None,
+    library: Path | None,
+    yes: bool,
 ) -> None:
-    """Put Upkin into darktable, geeqie or digikam: tags on import, and entries in its menu.
+    """Put Upkin into your galleries, your file manager and your list of applications.
 
-    Close the gallery first. Run it again after upgrading or moving Upkin.
+    With no HOST, it offers those that it finds. HOST is darktable, digikam, geeqie, nautilus,
+    dolphin, thunar, gthumb, explorer or launcher. Close a gallery first. Run it again after
+    moving Upkin.
     """
-    _show_all(Library().install(name, folders=folders, config_dir=config_dir, library=library))
+    upkin = Library()
+    if name:
+        _show_all(upkin.install(name, folders=folders, config_dir=config_dir, library=library))
+        return
+    if config_dir or library:
+        raise UpkinError("--config-dir and --library are for one gallery. Name it.")
+    found, failed = upkin.find_hosts(), False
+    show(f"Found {', '.join(found.values()) or 'no gallery or file manager that Upkin knows'}.")
+    try:
+        chosen = [
+            name
+            for name, title in found.items()
+            if yes or click.confirm(f"Put Upkin into {title}?", default=True, err=True)
+        ]
+    except click.Abort:
+        commands = ", ".join(f"`upkin install {name}`" for name in found)
+        raise UpkinError(f"Nothing was installed. Give --yes for all, or run {commands}.") from None
+    for name in chosen or ["launcher"]:
+        try:
+            _show_all(upkin.install(name, folders=folders))
+        except UpkinError as error:
+            say(str(error))
+            failed = True
+    if failed:
+        sys.exit(1)
 
 
 @click.command()

@@ -17,4 +17,4 @@ def _for_windows(word: str) -> str:
     # cmd.exe knows only double quotes, in which PowerShell expands. Only cmd.exe sets PROMPT.
     if "PROMPT" not in os.environ and re.search("[$`]", word):
         return "'" + re.sub("['‘’]", r"\g<0>\g<0>", word) + "'"
-    return '"' + word.replace("%", '"^%"' if "PROMPT" in os.environ else "%") + '"'
+    return '"' + word.replace("%", '"%"' if "PROMPT" in os.environ else "%") + '"'

@@ -100,16 +100,21 @@ def outdated_installations() -> list[Installation]:
     return [each for each in found if each and each.version < VERSION]
 
 
-def own_command(python: str | None = None, *, from_flatpak: bool = False) -> tuple[str, ...]:
+def own_command(*, from_flatpak: bool = False) -> tuple[str, ...]:
     """How another program starts this very Upkin, whatever its PATH and working folder."""
     # Hosts run commands in the photo's folder. Without -P, a numpy.py lying there would be run.
-    command: tuple[str, ...] = (python or sys.executable, "-P", "-m", "upkin")
+    command: tuple[str, ...] = (sys.executable, "-P", "-m", "upkin")
     if os.environ.get("UPKIN_HOME"):
         if sys.platform == "win32":
             command = (*command[:2], "-c", _WITH_HOME, str(state_folder()))
         else:
             command = ("env", f"UPKIN_HOME={state_folder()}", *command)
     return ("flatpak-spawn", "--host", *command) if from_flatpak else command
+
+
+def without_console(command: Sequence[str]) -> list[str]:
+    """`own_command` on Windows, for a menu or a service, which should open no window."""
+    return [str(Path(command[0]).with_name("pythonw.exe")), *command[1:]]
 
 
 def python_of(command: Sequence[str]) -> str:

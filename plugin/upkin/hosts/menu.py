@@ -34,15 +34,8 @@ def menu_files(
     label: str = "{label}",
 ) -> dict[Path, bytes]:
     """An entry for each action, with the host's own `keys`, and the script that they run."""
-    host = installation.host
-    launcher = folder / f"{manifest.id}-{host}.sh"
-    failure = f"{manifest.name} did not start. In a terminal, run: upkin install {host}"
-    script = _LAUNCHER.format(
-        host=host,
-        command=shlex.join(installation.command),
-        notify=shlex.join(notification_command(failure)),
-    )
-    files = {launcher: os.fsencode(script)}
+    launcher = folder / f"{manifest.id}-{installation.host}.sh"
+    files = {launcher: action_script(installation, manifest)}
     for action in manifest.actions:
         files[folder / f"{manifest.id}-{action.id}.desktop"] = desktop_entry(
             {
@@ -55,8 +48,23 @@ def menu_files(
     return files
 
 
-def desktop_entry(keys: Mapping[str, str]) -> bytes:
-    lines = ["[Desktop Entry]", "Type=Application"]
+def action_script(installation: Installation, manifest: Manifest) -> bytes:
+    """A shell script that takes an action's id and the selected files."""
+    failure = (
+        f"{manifest.name} did not start. In a terminal, run: upkin install {installation.host}"
+    )
+    script = _LAUNCHER.format(
+        host=installation.host,
+        command=shlex.join(installation.command),
+        notify=shlex.join(notification_command(failure)),
+    )
+    return os.fsencode(script)
+
+
+def desktop_entry(keys: Mapping[str, str], action: str = "") -> bytes:
+    """The main section of a desktop file, or that of one of its actions."""
+    lines = [f"[Desktop Action {action}]" if action else "[Desktop Entry]"]
+    keys = keys if action else {"Type": "Application", **keys}
     lines += [
         key + "=" + value.replace("\\", r"\\").replace("\n", r"\n") for key, value in keys.items()
     ]

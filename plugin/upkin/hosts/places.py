@@ -16,6 +16,10 @@ def windows_local() -> Path:
     return _variable("LOCALAPPDATA", "AppData/Local")
 
 
+def windows_roaming() -> Path:
+    return _variable("APPDATA", "AppData/Roaming")
+
+
 def flatpak_config(app_id: str) -> Path:
     """What `xdg_config` is inside that application's sandbox."""
     return Path.home() / ".var" / "app" / app_id / "config"

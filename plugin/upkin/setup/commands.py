@@ -6,12 +6,18 @@ from pathlib import Path
 from upkin.core.errors import UpkinError
 from upkin.core.manifest import load_manifest
 from upkin.core.settings import Settings, save_settings
+from upkin.hosts.desktop.launcher import LAUNCHER
 from upkin.hosts.installation import load_installation
 from upkin.hosts.registry import watched
 from upkin.orientation import engines
 from upkin.photos.paths import canonical
 from upkin.setup import installer
 from upkin.setup.service.control import install_service, is_needed, remove_service
+
+
+def find_hosts() -> dict[str, str]:
+    """The galleries and file managers that this computer has: their titles, by name."""
+    return {host.name: host.title for host in installer.SETUPS if host.application.is_present()}
 
 
 def install(
@@ -28,6 +34,8 @@ def install(
     ) or [f"{host.title}'s files and settings are as they should be."]
     installation = load_installation(host.name)
     assert installation
+    if host is not LAUNCHER:
+        lines += installer.install(LAUNCHER, load_manifest())
     lines += _fetch_model(settings)
     for gallery in watched():
         if gallery.name == host.name:
@@ -40,8 +48,13 @@ def install(
 
 def uninstall(name: str) -> list[str]:
     host = installer.setup_named(name)
+    was_installed = load_installation(host.name) is not None
     used_watcher = any(gallery.name == host.name for gallery in watched())
     lines = installer.uninstall(host) or [f"Upkin is not installed in {host.title}."]
+    if [each for each in installer.SETUPS if load_installation(each.name)] == [
+        LAUNCHER
+    ] and was_installed:
+        lines += installer.uninstall(LAUNCHER)
     return lines + remove_service() if used_watcher and not is_needed() else lines
 
 

@@ -11,6 +11,9 @@ from upkin.core.atomic import write_atomically
 from upkin.core.errors import UpkinError
 from upkin.core.manifest import Manifest, load_manifest
 from upkin.hosts.darktable.setup import DarktableSetup
+from upkin.hosts.desktop.explorer import Explorer
+from upkin.hosts.desktop.launcher import LAUNCHER
+from upkin.hosts.desktop.linux import Dolphin, GThumb, Nautilus, Thunar
 from upkin.hosts.digikam.setup import DigikamSetup
 from upkin.hosts.geeqie.setup import GeeqieSetup
 from upkin.hosts.installation import (
@@ -29,7 +32,10 @@ from upkin.setup import edits
 
 log = logging.getLogger(__name__)
 
-SETUPS: tuple[Setup, ...] = (DarktableSetup(), DigikamSetup(), GeeqieSetup())
+SETUPS: tuple[Setup, ...] = (
+    *(DarktableSetup(), DigikamSetup(), GeeqieSetup()),
+    *(Nautilus(), Dolphin(), Thunar(), GThumb(), Explorer(), LAUNCHER),
+)
 
 
 def setup_named(name: str) -> Setup:

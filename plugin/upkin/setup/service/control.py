@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import sys
+import time
 
 from upkin.core.atomic import write_atomically
 from upkin.core.logs import log_file
@@ -16,6 +17,7 @@ from upkin.setup.service.macos import Launchd
 from upkin.setup.service.manager import Manager
 from upkin.setup.service.windows import TaskScheduler
 
+_PATIENCE_TO_START = 20.0
 _START_NOW = "To start it now, run `upkin watch --notify &`."
 
 
@@ -33,6 +35,15 @@ def install_service() -> list[str]:
             lines.append(f"Wrote {manager.file}")
     manager, watching = chosen[0], watcher_is_running()
     if manager.start(watching) or watching:
+        deadline = time.monotonic() + _PATIENCE_TO_START
+        while not watcher_is_running():
+            if time.monotonic() > deadline:
+                return [
+                    *lines,
+                    f"{manager.title} was asked to start the watcher, but it is not running yet. "
+                    "`upkin service status` checks again; `upkin watch` shows what stops it.",
+                ]
+            time.sleep(0.1)
         return [*lines, f"The watcher is running, and {manager.title} starts it at each login."]
     return [
         *lines,

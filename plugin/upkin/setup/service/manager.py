@@ -46,8 +46,8 @@ def service_name() -> str:
     return f"upkin-{crc32(os.fsencode(state_folder())):08x}"
 
 
-def watch_command(python: str | None = None) -> list[str]:
-    return [*own_command(python), "watch", "--notify"]
+def watch_command() -> list[str]:
+    return [*own_command(), "watch", "--notify"]
 
 
 def carried_variables() -> dict[str, str]:

@@ -3,11 +3,11 @@
 import getpass
 import os
 import subprocess
-import sys
 from pathlib import Path
 from xml.sax.saxutils import escape
 
 from upkin.core.locations import state_folder
+from upkin.hosts.installation import without_console
 from upkin.setup.service.manager import (
     DESCRIPTION,
     Manager,
@@ -47,7 +47,7 @@ class TaskScheduler(Manager):
         return state_folder() / "service" / f"{service_name()}.xml"
 
     def definition(self) -> bytes:
-        program, *arguments = watch_command(str(Path(sys.executable).with_name("pythonw.exe")))
+        program, *arguments = without_console(watch_command())
         user = "\\".join(filter(None, (os.environ.get("USERDOMAIN"), getpass.getuser())))
         return _TASK.format(
             description=DESCRIPTION,
