@@ -30,6 +30,7 @@ def edit_manifest(tmp_path, monkeypatch):
         (lambda data: data.pop("tags"), "'tags' is missing"),
         (lambda data: data["tags"].pop("left"), "in tags.*left"),
         (lambda data: data["tags"].update(left="Other|Left"), "must start with Upkin"),
+        (lambda data: data["tags"].update(right="Other|Right"), r"Other\|Right must start"),
         (lambda data: data["tags"].update(copies="Upkin|Copies"), "must hold {id}"),
         (lambda data: data["actions"][0].update(command="rm"), "command must be one of"),
         (lambda data: data["actions"][0].update(label="a\nExec=b"), "one line of text"),

@@ -24,7 +24,7 @@ OWN_ACTION = """<?xml version="1.0" encoding="UTF-8"?>
 def test_every_action_is_offered_and_uninstall_leaves_nothing(account, name):
     assert account.upkin("install", name).status == 0
     written = b"".join(str(path).encode() + data for path, data in account.files().items())
-    assert all(action.label.encode() in written for action in load_manifest().actions)
+    assert all(action.label.encode() in written for action in load_manifest().actions_in(name))
     assert account.upkin("doctor").status == 0
     account.upkin("uninstall", name)
     assert account.files() == {}

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
@@ -11,7 +13,7 @@ from upkin.core.errors import UpkinError
 from upkin.core.locations import bundled
 
 VERSION = 1
-COMMANDS = ("similar", "apply", "undo")
+COMMANDS = ("similar", "copies", "apply", "undo", "leave", "tidy", "split", "group", "review")
 SETTING_TYPES = ("boolean", "count", "choice", "path", "paths", "globs")
 
 _Part = TypeVar("_Part")
@@ -19,13 +21,15 @@ _Part = TypeVar("_Part")
 
 @dataclass(frozen=True)
 class Action:
-    """A menu entry. `command` runs on the selection, which is `one` photo or `many`."""
+    """A menu entry. `command` runs on the selection, which is `one` photo, `many` or `none`."""
 
     id: str
     label: str
     description: str
     command: str
     selection: str
+    hosts: Sequence[str] = ()
+    """The only ones that have it, if it is not for all."""
 
     def __post_init__(self) -> None:
         _require_text(self.id, self.label, self.description)
@@ -33,7 +37,8 @@ class Action:
             re.fullmatch(r"[a-z][a-z0-9-]*", self.id), "an id is lower case, like find-similar"
         )
         _require(self.command in COMMANDS, f"command must be one of {', '.join(COMMANDS)}")
-        _require(self.selection in ("one", "many"), "selection must be one or many")
+        _require(self.selection in ("one", "many", "none"), "selection must be one, many or none")
+        _require(not isinstance(self.hosts, str), "hosts must be a list")
 
 
 @dataclass(frozen=True)
@@ -51,9 +56,10 @@ class Tags:
         names = [getattr(self, field.name) for field in fields(self)]
         _require_text(*names)
         _require(len(set(names)) == len(names), "each tag needs a name of its own")
+        ((root, _),) = Counter(name.partition("|")[0] for name in names).most_common(1)
         for name in names:
             _require(re.fullmatch(r"[^|/]+(\|[^|/]+)+", name), f"{name} must be like Root|Leaf")
-            _require(name.startswith(f"{self.root}|"), f"{name} must start with {self.root}|")
+            _require(name.startswith(f"{root}|"), f"{name} must start with {root}|, as the rest do")
         _require("{id}" in self.copies and "{id}" in self.scene, "copies and scene must hold {id}")
 
     @property
@@ -132,6 +138,16 @@ class Manifest:
         for host, events in self.hooks.items():
             _require(isinstance(events, list), f"hooks.{host} must be a list")
             _require_text(*events)
+
+    def actions_in(self, host: str) -> list[Action]:
+        return [action for action in self.actions if not action.hosts or host in action.hosts]
+
+
+def reload_manifest() -> Manifest:
+    """For a process that runs on. If the file is not valid, the one that was loaded stays."""
+    if (fresh := load_manifest.__wrapped__()) != load_manifest():
+        load_manifest.cache_clear()
+    return fresh
 
 
 @cache

@@ -36,7 +36,7 @@ def menu_files(
     """An entry for each action, with the host's own `keys`, and the script that they run."""
     launcher = folder / f"{manifest.id}-{installation.host}.sh"
     files = {launcher: action_script(installation, manifest)}
-    for action in manifest.actions:
+    for action in manifest.actions_in(installation.host):
         files[folder / f"{manifest.id}-{action.id}.desktop"] = desktop_entry(
             {
                 "Name": label.format(label=action.label, name=manifest.name),

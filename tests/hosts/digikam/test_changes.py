@@ -13,6 +13,7 @@ import pytest
 import upkin
 from tests.album import RIGHT, foreign_sidecar
 from upkin.core.errors import GalleryBusyError
+from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.hosts.digikam import changes, kconfig, peer
 from upkin.sync.rules import Ask
@@ -65,6 +66,16 @@ def test_tags_come_and_go_and_leave_the_users_own_alone(album, installed):
     album.scan(request=Ask.APPLY)
     assert installed.run("SELECT name FROM Tags ORDER BY name") == [("Right",), ("Sides",)]
     assert (installed.leaves(first), installed.leaves(second)) == ({"Right"}, set())
+
+
+def test_tags_under_an_earlier_root_make_way_for_the_renamed_ones(album, installed, monkeypatch):
+    installed.add(album.add("a.jpg", 1, 90))
+    album.scan()
+    tags = load_manifest().tags
+    for role, name in vars(tags).items():
+        monkeypatch.setitem(vars(tags), role, name.replace("Upkin", "Fotos"))
+    assert album.scan()["a.jpg"].decided is None
+    assert installed.run("SELECT name FROM Tags") == [("Fotos",), ("Turn",), ("Right",)]
 
 
 def test_an_undo_leaves_the_database_as_it_was(album, installed, turned):

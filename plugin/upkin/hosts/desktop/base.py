@@ -91,7 +91,7 @@ class SharedList(FileManager):
                 f"{manifest.id}-{action.id}",
                 f"{action.label} ({manifest.name}): {self._command_line(action)} %F",
             )
-            for action in manifest.actions
+            for action in manifest.actions_in(self.name)
         ]
 
     def read_setting(self, text: str, key: str) -> str | None:

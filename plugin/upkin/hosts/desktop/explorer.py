@@ -90,7 +90,7 @@ def _values(installation: Installation, manifest: Manifest) -> dict[tuple[str, s
         values[key, "MUIVerb"] = manifest.name
         values[key, "ExtendedSubCommandsKey"] = _menu(manifest)
         values[key, "MultiSelectModel"] = "Single"
-    for place, action in enumerate(manifest.actions):
+    for place, action in enumerate(manifest.actions_in(installation.host)):
         key = rf"{_menu(manifest)}\shell\{place:02}-{action.id}"
         command = subprocess.list2cmdline(_command(installation, action.id)).replace("%", "%%")
         values[key, "MUIVerb"] = action.label
@@ -102,7 +102,7 @@ def _shortcuts(installation: Installation, manifest: Manifest) -> dict[Path, lis
     folder = installation.config / "SendTo"
     return {
         folder / f"{action.label} ({manifest.name}).lnk": _command(installation, action.id)
-        for action in manifest.actions
+        for action in manifest.actions_in(installation.host)
         if action.selection == "many"
     }
 

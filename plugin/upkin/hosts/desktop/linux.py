@@ -21,7 +21,7 @@ class Nautilus(FileManager):
             folder / action.label.replace("/", "-"): os.fsencode(
                 f'#!/bin/sh\nexec {shlex.join(self.command(action))} "$@"\n'
             )
-            for action in manifest.actions
+            for action in manifest.actions_in(self.name)
         }
 
 
@@ -30,7 +30,10 @@ class Dolphin(FileManager):
 
     def entries(self, installation: Installation, manifest: Manifest) -> dict[Path, bytes]:
         # Dolphin sorts the actions by their keys.
-        actions = {f"{place:02}-{each.id}": each for place, each in enumerate(manifest.actions)}
+        actions = {
+            f"{place:02}-{each.id}": each
+            for place, each in enumerate(manifest.actions_in(self.name))
+        }
         menu = {
             "Type": "Service",
             "X-KDE-ServiceTypes": "KonqPopupMenu/Plugin",

@@ -21,7 +21,16 @@ from upkin.hosts.application import Application
 from upkin.hosts.database import Database
 from upkin.hosts.digikam.collections import locate_collections
 from upkin.hosts.digikam.settings import load_settings
-from upkin.hosts.digikam.tables import GIVEN, INTERNAL, Address, select, setting, tags_of
+from upkin.hosts.digikam.tables import (
+    GIVEN,
+    INTERNAL,
+    ROOTS,
+    Address,
+    our_roots,
+    select,
+    setting,
+    tags_of,
+)
 from upkin.hosts.gallery import Delivery, Gallery, HostRecord
 from upkin.hosts.installation import Installation, is_under
 from upkin.hosts.places import flatpak_config, windows_local, xdg_config
@@ -80,6 +89,8 @@ class Digikam(Gallery):
         changes = digikam.changes
         addresses = [self.address(str(each.path.parent), each.path.name) for each in deliveries]
         with self.writing() as peer:
+            root = load_manifest().tags.root
+            peer.run("INSERT OR IGNORE INTO Settings VALUES (?, ?)", (ROOTS + root, root))
             for address, (_, change, embedded) in zip(addresses, deliveries, strict=True):
                 if address and (row := select(peer.connection, "Images.id", address).fetchone()):
                     for tag in change.add:
@@ -89,7 +100,8 @@ class Digikam(Gallery):
                     if change.turns:
                         changes.turn(peer, row[0], change.orientation, embedded)
             if any(each.change.remove for each in deliveries):
-                changes.delete_unused_tags(peer, load_manifest().tags.root)
+                for root in our_roots(peer.connection):
+                    changes.delete_unused_tags(peer, root)
 
     def writing(self) -> "AbstractContextManager[digikam.peer.Peer]":
         """Work out addresses first: reading the database meanwhile would drop our locks."""
@@ -114,7 +126,8 @@ class Digikam(Gallery):
     def _records(self, connection: sqlite3.Connection, address: Address) -> dict[str, HostRecord]:
         rows = select(connection, _RECORD, address).fetchall()
         tags = tags_of(connection, [row[0] for row in rows])
-        root, identity = f"{load_manifest().tags.root}|", setting(connection, "databaseUUID")
+        roots = tuple(f"{root}|" for root in our_roots(connection))
+        identity = setting(connection, "databaseUUID")
         records: dict[str, HostRecord] = {}
         for image, name, value, modified, given, annotated, derived in rows:
             names = tags.get(image, ())
@@ -123,19 +136,19 @@ class Digikam(Gallery):
             record = HostRecord(
                 epoch + image,
                 _orientation(name, value, given),
-                frozenset(tag for tag in names if tag.startswith(root)),
+                frozenset(tag for tag in names if tag.startswith(roots)),
                 Orientation.from_exif(given) if given else None,
-                bool(annotated) or any(_is_the_users(tag, root) for tag in names),
+                bool(annotated) or any(_is_the_users(tag, roots) for tag in names),
                 bool(derived),
             )
             records.setdefault(address.name or name, record)
         return {normalize("NFD", name): record for name, record in records.items()} | records
 
 
-def _is_the_users(tag: str, root: str) -> bool:
+def _is_the_users(tag: str, roots: tuple[str, ...]) -> bool:
     if tag.startswith(INTERNAL):
         return " Label " in tag and not tag.endswith("None")
-    return not tag.startswith(root)
+    return not tag.startswith(roots)
 
 
 def _orientation(name: str, value: int | None, given: str | None) -> Orientation | None:

@@ -12,13 +12,12 @@ from pathlib import Path
 from unicodedata import normalize
 
 from upkin.core.errors import GalleryBusyError
-from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.hosts.digikam import changes, peer
 from upkin.hosts.digikam.changes import RECTANGLE, rectangle_text
 from upkin.hosts.digikam.gallery import Digikam
 from upkin.hosts.digikam.peer import Peer
-from upkin.hosts.digikam.tables import GIVEN, INTERNAL, Address, select, setting, tags_of
+from upkin.hosts.digikam.tables import GIVEN, INTERNAL, Address, our_roots, select, setting, tags_of
 from upkin.hosts.holdings import Held, Holdings, as_stored, by_folder, place_text
 from upkin.metadata.annotations import Annotations
 
@@ -257,7 +256,7 @@ def _held(connection: sqlite3.Connection, image: int, path: Path) -> Held:
         names = [tag.removeprefix(prefix) for tag in tags if tag.startswith(prefix)]
         if names and names[0] != "None":
             values[key] = names[0].lower()
-    ours = (INTERNAL, load_manifest().tags.root)
+    ours = (INTERNAL, *our_roots(connection))
     keywords = frozenset(tag for tag in tags if tag.partition("|")[0] not in ours)
     edits = (
         ("has versions in digiKam",) if connection.execute(_VERSIONS, (image,)).fetchone() else ()

@@ -8,12 +8,12 @@ from datetime import date
 from pathlib import Path
 
 from upkin.core.errors import UpkinError
-from upkin.core.manifest import Manifest, load_manifest
+from upkin.core.manifest import Manifest
 from upkin.hosts.digikam import changes, kconfig, peer
 from upkin.hosts.digikam.gallery import Digikam
 from upkin.hosts.digikam.holdings import SET_ASIDE
 from upkin.hosts.digikam.settings import READ_SIDECARS, RESCAN, WRITING_MODE, is_true
-from upkin.hosts.digikam.tables import GIVEN, is_at, select, spellings_of
+from upkin.hosts.digikam.tables import GIVEN, ROOTS, is_at, our_roots, select, spellings_of
 from upkin.hosts.installation import Edit, Installation, own_folder
 from upkin.hosts.menu import default_findings, menu_files, menu_findings
 from upkin.hosts.places import data_beside, flatpak_of, read_settings
@@ -21,9 +21,9 @@ from upkin.hosts.setup import Finding, Setup, users_own
 from upkin.library.journal import Turn
 
 _HAS_MENU = sys.platform not in ("darwin", "win32")
-_FORMATS = ("jpeg", "png", "tiff", "webp", "heif", "heic", "avif", "gif", "bmp", "x-dcraw")
+_FORMATS = "jpeg png tiff webp heif heic avif jxl jp2 vnd.adobe.photoshop gif bmp x-dcraw"
 _ENTRY_KEYS = {
-    "MimeType": "".join(f"image/{name};" for name in _FORMATS),
+    "MimeType": "".join(f"image/{name};" for name in _FORMATS.split()),
     "NoDisplay": "true",
     "InitialPreference": "0",  # never the program that a double click opens
 }
@@ -115,7 +115,9 @@ def purge(digikam: Digikam, undone: Iterable[Turn]) -> None:
         if record.orientation == turn.after
     ]
     with digikam.writing() as writer:
-        changes.delete_tags(writer, load_manifest().tags.root)
+        for root in our_roots(writer.connection):
+            changes.delete_tags(writer, root)
+        writer.run("DELETE FROM Settings WHERE instr(keyword, ?) = 1", (ROOTS,))
         for address, turn in standing:
             if address and (row := select(writer.connection, "Images.id", address).fetchone()):
                 changes.set_orientation(writer, row[0], turn.before, turn.after)

@@ -6,10 +6,14 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from unicodedata import normalize
 
+from upkin.core.manifest import load_manifest
+
 GIVEN = "upkinOrientation"
 """A photo's property: the orientation that Upkin set. digiKam copies it with the orientation."""
 INTERNAL = "_Digikam_Internal_Tags_"
 """The root of the tags that stand for labels, and for digiKam's own business."""
+ROOTS = "upkinRoot "
+"""Starts the name of a setting for each root that our tags have had."""
 WINDOW = 2
 """digiKam takes two modification times for the same if fewer seconds than this lie between."""
 
@@ -25,6 +29,12 @@ class Address(NamedTuple):
 def setting(connection: sqlite3.Connection, keyword: str) -> str:
     row = connection.execute("SELECT value FROM Settings WHERE keyword = ?", (keyword,)).fetchone()
     return str(row[0]) if row else ""
+
+
+def our_roots(connection: sqlite3.Connection) -> set[str]:
+    """The first level of our tags, and those that it had under earlier manifests."""
+    rows = connection.execute("SELECT value FROM Settings WHERE instr(keyword, ?) = 1", (ROOTS,))
+    return {load_manifest().tags.root, *(root for (root,) in rows)}
 
 
 def select(connection: sqlite3.Connection, columns: str, address: Address) -> sqlite3.Cursor:
