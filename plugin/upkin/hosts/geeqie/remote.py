@@ -5,10 +5,13 @@ import subprocess
 from collections.abc import Collection
 from pathlib import Path
 
+from PIL import Image
+
 from upkin.core.errors import UpkinError
 from upkin.core.locations import private_folder
 
 _PATIENCE = 30
+_REMEMBERED = 4
 
 
 class Remote:
@@ -26,10 +29,14 @@ class Remote:
         subprocess.Popen([*self._command, f"{self._open}{path}"], stdin=subprocess.DEVNULL)
 
     def redraw(self, photos: Collection[Path]) -> None:
-        """Geeqie reads an orientation as it enters a folder, so have it leave and come back."""
+        """Geeqie keeps the metadata of the last few photos, so have it look at others first."""
         shown = Path(self._ask("--tell").removesuffix("\n"))
         if shown in photos:
-            self._ask(f"{self._open}{private_folder('hosts', 'geeqie', 'empty')}")
+            for number in range(_REMEMBERED + 1):
+                blank = private_folder("hosts", "geeqie", "blank") / f"{number}.png"
+                if not blank.exists():
+                    Image.new("L", (1, 1)).save(blank)
+                self._ask(f"{self._open}{blank}")
             self._ask(f"{self._open}{shown}")
 
     def _ask(self, option: str) -> str:
