@@ -1,4 +1,9 @@
 import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 
@@ -127,6 +132,49 @@ def test_a_collection_is_found_on_its_volume_and_not_on_a_backup(
     assert watched_folders() == [album.folder]
     mounts.write_text(f"/dev/b {tmp_path}/backup x\n")
     assert watched_folders() == []
+
+
+def test_a_whole_backup_is_told_from_the_collection_or_neither_is_taken(
+    account, album, digikam, monkeypatch, tmp_path
+):
+    digikam.add(album.add("a.jpg", 1))
+    account.upkin("install", "digikam")
+    identifier = f"volumeid:?uuid=AB-12&fileuuid={'7' * 36}"
+    digikam.run("UPDATE AlbumRoots SET identifier = ?, specificPath = '/album'", identifier)
+    shutil.copytree(album.folder, tmp_path / "backup/album")
+    monkeypatch.setattr(
+        collections, "_mounts", lambda: [("", f"{tmp_path}/backup"), ("", str(tmp_path))]
+    )
+    monkeypatch.setattr(collections, "_DEVICES", tmp_path)
+    assert watched_folders() == []
+
+    with monkeypatch.context() as patch:
+        patch.setattr(collections, "sys", SimpleNamespace(platform="darwin"))
+        plist = "<plist><dict><key>VolumeUUID</key><string>$id</string></dict></plist>"
+        account.stand_in(
+            "diskutil", f'case "$3" in *backup) id=1;; *) id=ab-12;; esac; echo "{plist}"'
+        )
+        assert watched_folders() == [album.folder]
+
+    (album.folder / ".dtrash").mkdir()
+    (album.folder / ".dtrash/digikam.uuid").write_text("7" * 36)
+    assert watched_folders() == [album.folder]
+
+
+def test_on_windows_a_volume_is_known_by_its_serial_number(monkeypatch, tmp_path):
+    monkeypatch.setattr(collections, "sys", SimpleNamespace(platform="win32"))
+    serial = tmp_path.stat().st_dev & 0xFFFFFFFF
+    assert collections._is_the_volume("", str(tmp_path), {"uuid": f"{serial:08X}"}) is True
+    assert collections._is_the_volume("", str(tmp_path), {"uuid": f"{serial + 1:x}"}) is False
+
+
+def test_a_database_on_a_share_opens(tmp_path):
+    assert "//" not in database.address(PureWindowsPath(r"\\nas\photos\digikam4.db"), "mode=ro")
+    (folder := tmp_path / "a?b#c%20 é").mkdir()
+    with closing(sqlite3.connect(folder / "x.db")) as connection:
+        connection.execute("CREATE TABLE one AS SELECT 1")
+    shared = database.Database("digiKam", Path(f"/{folder}/x.db"))  # two slashes, as a share has
+    assert shared.read(lambda db: db.execute("SELECT * FROM one").fetchall()) == [(1,)]
 
 
 def test_a_network_share_and_a_collection_added_later_are_watched(account, album, digikam):

@@ -4,6 +4,7 @@ import os
 import re
 import sqlite3
 import sys
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,6 +12,8 @@ from upkin.photos.paths import canonical
 
 _DEVICES = Path("/dev/disk")
 _MOUNTS = Path("/proc/self/mounts")
+_VOLUMES = Path("/Volumes")
+_DISKUTIL = {"uuid": "VolumeUUID", "label": "VolumeName"}
 _SAMPLE = """
 SELECT relativePath, name, fileSize FROM Albums JOIN Images ON album = Albums.id
 WHERE albumRoot = ? AND status = 1 LIMIT 20
@@ -39,27 +42,59 @@ def _locate(
         return values["path"]
     if "mountpath" in values:
         return values["mountpath"] + on_volume
-    device = _device(values)
-    mounts = [point for source, point in _mounts() if device in (None, os.path.realpath(source))]
-    folders = [folder for point in mounts if os.path.isdir(folder := point.rstrip("/") + on_volume)]
-    if device and len(folders) == 1:
-        return folders[0]
-    # Any volume may have a folder of that name, so it has to hold the collection's photos too.
+    found = {
+        folder: _is_the_volume(source, point, values)
+        for source, point in _mounts()
+        if os.path.isdir(folder := point.rstrip("/") + on_volume)
+    }
+    named = [folder for folder, is_it in found.items() if is_it]
+    if len(named) == 1:
+        return named[0]
+    # digiKam 8 leaves an id in the collection, by which it knows it on a drive that was replaced.
+    marked = [folder for folder in found if _mark_in(folder) == values.get("fileuuid")]
+    if len(marked) == 1:
+        return marked[0]
+    # A backup has the same folders and photos, so of several that may be it, none is taken.
     sample = connection.execute(_SAMPLE, (root,)).fetchall()
-    holding = [f for f in folders if any(_size(f"{f}{a}/{name}") == n for a, name, n in sample)]
-    return holding[0] if holding else None
+    possible = named or [folder for folder, is_it in found.items() if is_it is None]
+    holding = [f for f in possible if any(_size(f"{f}{a}/{name}") == n for a, name, n in sample)]
+    return holding[0] if len(holding) == 1 else None
 
 
-def _device(values: dict[str, str]) -> str | None:
-    """The volume's device: "" if it is not plugged in, None where the system does not tell."""
+def _is_the_volume(source: str, point: str, values: dict[str, str]) -> bool | None:
+    """None where the system does not tell."""
     kind = "uuid" if "uuid" in values else "label"
+    wanted = values.get(kind, "").lower()
+    if sys.platform == "win32":  # Solid calls the serial number a volume's UUID
+        serial = f"{os.stat(f'{point}/').st_dev & 0xFFFFFFFF:x}"
+        return wanted.lstrip("0") == serial if kind == "uuid" else None
+    if sys.platform == "darwin":
+        if point == "/":
+            return None  # the start-up disk is several volumes under one name
+        known = _disk_facts(point, os.stat(point).st_dev).get(_DISKUTIL[kind])
+        return None if known is None else known.lower() == wanted
     if not (listing := _DEVICES / f"by-{kind}").is_dir():
         return None
-    wanted = values.get(kind, "").lower()
     links = (
-        link for link in listing.iterdir() if link.name.replace(r"\x20", " ").lower() == wanted
+        each for each in listing.iterdir() if each.name.replace(r"\x20", " ").lower() == wanted
     )
-    return next(map(os.path.realpath, links), "")
+    return os.path.realpath(source) in map(os.path.realpath, links)
+
+
+@cache
+def _disk_facts(point: str, _device: int) -> dict[str, str]:
+    import plistlib
+    import subprocess
+
+    done = subprocess.run(["diskutil", "info", "-plist", point], capture_output=True)
+    return {} if done.returncode else dict(plistlib.loads(done.stdout))
+
+
+def _mark_in(folder: str) -> str:
+    try:
+        return Path(folder, ".dtrash", "digikam.uuid").read_text("latin-1")[:36]
+    except OSError:
+        return ""
 
 
 def _mounts() -> list[tuple[str, str]]:
@@ -67,7 +102,10 @@ def _mounts() -> list[tuple[str, str]]:
     if sys.platform == "win32":
         return [("", f"{letter}:") for letter in "CDEFGHIJKLMNOPQRSTUVWXYZ"]
     if sys.platform == "darwin":
-        return [("", "/"), *(("", str(volume)) for volume in Path("/Volumes").iterdir())]
+        return [
+            ("", "/"),
+            *(("", str(volume)) for volume in _VOLUMES.iterdir() if not volume.is_symlink()),
+        ]
     rows = [os.fsdecode(line).split(" ") for line in _MOUNTS.read_bytes().splitlines()]
     return [
         (source, re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), point))
