@@ -7,6 +7,7 @@ detector in the model's place: a photo's top is its bright edge. All else is the
 import io
 import os
 import re
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -190,3 +191,23 @@ class Album:
         (self.folder / old).rename(self.folder / new)
         if with_sidecar and self.sidecar(old).exists():
             self.sidecar(old).rename(self.sidecar(new))
+
+    def rename_all(self, names, *, with_sidecars=True):
+        """From old names to new ones, all at once, as a batch renamer does."""
+        for number, old in enumerate(names):
+            self.move(old, f"renaming-{number}", with_sidecar=with_sidecars)
+        for number, new in enumerate(names.values()):
+            self.move(f"renaming-{number}", new, with_sidecar=with_sidecars)
+
+    def copy(self, old, new, *, with_sidecar=True):
+        (self.folder / new).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(self.folder / old, self.folder / new)
+        if with_sidecar and self.sidecar(old).exists():
+            shutil.copy2(self.sidecar(old), self.sidecar(new))
+
+    def edit_metadata(self, name, comment="edited"):
+        """As exiftool does: a new file with the same picture takes the old one's place."""
+        path, text = self.folder / name, comment.encode()
+        data, edited = path.read_bytes(), path.with_suffix(".edited")
+        edited.write_bytes(data[:2] + b"\xff\xfe" + (len(text) + 2).to_bytes(2) + text + data[2:])
+        edited.replace(path)

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -56,3 +57,21 @@ def test_the_journal_stays_until_every_sidecar_is_clean(used, home):
     used.sidecar("turned.jpg").chmod(0o644)
     upkin("purge", "--undo-turns", "--yes")
     assert used.sidecars() == ["rated.jpg.xmp"]
+
+
+@pytest.mark.parametrize("old", ["new", "new/moved.jpg", "turned.jpg"])
+def test_the_journal_stays_while_a_tag_or_a_turn_is_out_of_reach(used, home, old):
+    used.move(old, f"elsewhere/{old}")
+    assert old.split("/")[0] in upkin("purge", "--undo-turns", "--yes", status=1).stderr
+    assert (home / "journal.db").exists()
+    assert {record.decided for record in used.scan().values()} <= {None, "applied"}
+    upkin("purge", "--undo-turns", "--yes")
+    assert used.sidecars() == ["rated.jpg.xmp"]
+    assert not (home / "journal.db").exists()
+
+
+def test_what_is_gone_for_good_can_be_given_up(used, home):
+    shutil.rmtree(used.folder / "new")
+    assert "--force" in upkin("purge", "--keep-turns", "--yes", status=1).stderr
+    upkin("purge", "--keep-turns", "--yes", "--force")
+    assert not (home / "journal.db").exists()

@@ -214,14 +214,6 @@ def test_a_damaged_index_is_rebuilt_with_the_decisions(album, home):
     assert album.sidecars() == []
 
 
-def test_a_damaged_journal_is_left_as_it_is(album, home):
-    album.scan()
-    (home / "journal.db").write_bytes(b"ruined" * 999)
-    with pytest.raises(UpkinError, match="holds your decisions"):
-        album.scan()
-    assert (home / "journal.db").read_bytes() == b"ruined" * 999
-
-
 @pytest.mark.parametrize("name", ["index.db", "journal.db"])
 def test_a_newer_format_is_refused_untouched(album, home, name):
     album.scan()

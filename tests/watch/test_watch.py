@@ -19,6 +19,7 @@ from upkin.library.index import discard_index
 from upkin.library.library import open_library
 from upkin.library.watcher_lock import watcher_is_running
 from upkin.photos.walk import Listing
+from upkin.sync.rules import Ask
 from upkin.watch import events
 from upkin.watch.run import watch
 from upkin.watch.timing import Timing
@@ -110,6 +111,27 @@ def test_whole_folders_moved_in_renamed_and_moved_out(album, start, tmp_path):
     assert watcher.verdicts == [("a.jpg", "turn"), ("b.jpg", "turn")]
     (album.folder / "film").rename(tmp_path / "gone")
     eventually(lambda: not present())
+
+
+@pytest.mark.parametrize("with_sidecars", [True, False])
+def test_a_batch_of_renames_larger_than_a_chunk_keeps_every_turn(
+    album, start, monkeypatch, with_sidecars
+):
+    monkeypatch.setattr("upkin.watch.watcher._CHUNK", 2)
+    for number in range(5):
+        album.add(f"{number}.jpg", number, (90, 180, 270)[number % 3])
+    album.scan(request=Ask.APPLY)
+    expected = {f"{number + 1}.jpg": album.orientation(f"{number}.jpg") for number in range(5)}
+    watcher = start(settle=0.5)
+    album.edit_metadata("2.jpg")
+    for number in reversed(range(5)):
+        album.move(f"{number}.jpg", f"{number + 1}.jpg", with_sidecar=with_sidecars)
+    album.add("0.jpg", 9)
+    eventually(lambda: ("0.jpg", "upright") in watcher.verdicts)
+    watcher.catch_up()
+    assert {name[:-4]: album.orientation(name[:-4]) for name in album.sidecars()} == expected
+    album.scan(request=Ask.UNDO)
+    assert album.sidecars() == []
 
 
 def test_copies_are_tagged_as_they_arrive(album, start):

@@ -76,7 +76,7 @@ class SettingUp(Base):
         return setup.purge.plan()
 
     @operation
-    def purge(self, *, keep_turns: bool, progress: AnyProgress = None) -> bool:
+    def purge(self, *, keep_turns: bool, force: bool = False, progress: AnyProgress = None) -> bool:
         """Remove all that Upkin ever wrote. False if some is left, and the journal with it."""
         review.address.remove_review_files()
-        return setup.purge.purge(as_progress(progress), keep_turns=keep_turns)
+        return setup.purge.purge(as_progress(progress), keep_turns=keep_turns, force=force)

@@ -124,22 +124,23 @@ def status() -> None:
     "--keep-turns/--undo-turns", default=None, help="What becomes of applied turns. Default: ask."
 )
 @click.option("--yes", is_flag=True, help="Do not ask whether to go ahead.")
-def purge(keep_turns: bool | None, yes: bool) -> None:
+@click.option("--force", is_flag=True, help="Give up turns and sidecars that are out of reach.")
+def purge(keep_turns: bool | None, yes: bool, force: bool) -> None:
     """Remove all that Upkin ever wrote: tags, its sidecars, host files, the index and the model.
 
     Your photos stay, and so does whatever you or other programs put in sidecars.
     """
     library = Library()
     plan = library.plan_purge()
-    for folder in plan.missing_folders:
-        say(f"{folder} is not there. If its drive is unplugged, its sidecars keep our tags.")
+    for line in plan.out_of_reach if force or not yes else ():
+        say(line)
     if keep_turns is None:
         question = f"Keep the {count(plan.turns, 'turn')} that Upkin applied?"
         keep_turns = not plan.turns or _ask(question, True)
     if not (yes or _ask("Remove Upkin's tags, sidecars, index and your decisions?", False)):
         raise UpkinError("Nothing was removed.")
     with Report(False, lambda record: False) as report:
-        if not library.purge(keep_turns=keep_turns, progress=report):
+        if not library.purge(keep_turns=keep_turns, force=force, progress=report):
             sys.exit(1)
 
 

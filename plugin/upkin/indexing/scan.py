@@ -55,10 +55,9 @@ def scan(
         unread = _survey(stages, progress, request)
         if total := sum(len(names) for _, names in unread):
             progress.stage("Reading photos", total)
-            paths_to_read = (Path(folder, name) for folder, names in unread for name in names)
-            for added in stages.intake.add(paths_to_read):
-                progress.record(stages.conclude(added, request))
-                progress.advance()
+        paths_to_read = (Path(folder, name) for folder, names in unread for name in names)
+        for added in stages.intake.add(paths_to_read, progress.advance):
+            progress.record(stages.conclude(added, request))
         stages.finish(progress)
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from upkin.core.settings import Settings
 from upkin.library.library import Library
+from upkin.library.photo import inode_of
 from upkin.library.photos import Known
 from upkin.photos.paths import is_file_as_spelled
 from upkin.photos.walk import Excludes, Listing, list_folder, walk
-from upkin.sync.orphans import clear_orphan, may_clear
 from upkin.sync.views import Views
 
 
@@ -53,7 +53,7 @@ class Survey:
             # A photo must not stay tagged as a copy when it is the last file left.
             for photo, path in copies.get(listing.folder, {}).items():
                 if not os.path.isfile(path):
-                    self._mark_gone(str(path.parent), [photo])
+                    self._photos.mark_absent([photo])
             yield self._compare(root, listing)
         for folder in unvisited:
             self._note_gone(root, folder, self._photos.in_folder(folder, ()).items())
@@ -73,12 +73,20 @@ class Survey:
                 known = indexed.pop(name, None)
                 if not known or known.mtime != stat.st_mtime_ns or known.size != stat.st_size:
                     findings.unread.append(name)
+                elif (
+                    new_inode := stat.st_ino and known.inode != inode_of(stat)
+                ) and self._photos.has_file(stat):
+                    findings.unread.append(
+                        name
+                    )  # it has swapped names with one of its size and time
                 elif known.status == "error" or (
                     (stamp := known.stamp)
                     and stamp[:8] in policies
                     and stamp[8:] == stamps.get(name, "")
                 ):
                     findings.unchanged[name] = known
+                elif new_inode:
+                    findings.unread.append(name)
                 else:
                     findings.to_sync.append(known.id)
         self._note_gone(root, listing.folder, indexed.items())
@@ -98,16 +106,6 @@ class Survey:
             if not is_file_as_spelled(path) or self._excludes.hide(root, path)
         ]
         if gone:
-            self._mark_gone(folder, gone)
+            self._photos.mark_absent(gone)
             if not self._excludes.hide(root, Path(folder)):
                 self.lost_folders.add(Path(folder))
-
-    def _mark_gone(self, folder: str, photos: list[int]) -> None:
-        if (
-            not self._dry_run
-            and may_clear(Path(folder), self._settings, self._views)
-            and os.path.isdir(folder)
-        ):
-            for photo in photos:
-                clear_orphan(self._library, self._photos.get(photo), moved=False)
-        self._photos.mark_absent(photos)

@@ -8,7 +8,7 @@ import logging
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,7 @@ class Database:
             self.execute("BEGIN IMMEDIATE")
             yield
 
-    def back_up(self, target: Path) -> None:
+    def back_up(self, target: Path, *, check: bool = False) -> None:
         """Copy what is committed. `target` keeps its old contents until the new ones are whole."""
         partial = target.with_name(f"{target.name}.partial")
         partial.unlink(missing_ok=True)
@@ -78,19 +78,24 @@ class Database:
             with closing(sqlite3.connect(partial)) as copy:
                 copy.execute("PRAGMA journal_mode = OFF")
                 self._connection.backup(copy)
+                if check:
+                    require_sound(copy)
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+    @property
+    def changed_rows(self) -> int:
+        """Since it was opened."""
+        return self._connection.total_changes
 
     def close(self) -> None:
         self._connection.close()
 
     def _migrate(self, version: int) -> None:
         """Each step is one transaction, so a kill leaves one format or the next."""
-        from filelock import FileLock
-
         # SQLite does not wait its turn when it changes the journal mode.
-        with FileLock(self.path.with_name("create.lock"), mode=0o600):
+        with locked(self.path):
             found = self.value("PRAGMA user_version")
             if 0 < found < version:
                 backup = self.path.with_name(f"{self.path.name}.format-{found}")
@@ -104,6 +109,32 @@ class Database:
                 self._connection.executescript(
                     f"BEGIN IMMEDIATE;\n{script}\n;PRAGMA user_version = {step}; COMMIT"
                 )
+
+
+def locked(path: Path) -> AbstractContextManager[object]:
+    """Keeps other commands from creating, migrating, copying or replacing the databases."""
+    from filelock import FileLock
+
+    return FileLock(path.with_name("create.lock"), mode=0o600)
+
+
+def require_sound(connection: sqlite3.Connection) -> None:
+    if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+        error = sqlite3.DatabaseError(verdict.splitlines()[-1])
+        error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise error
+
+
+def is_sound(path: Path) -> bool:
+    """Whether SQLite finds a database file whole."""
+    try:
+        with closing(sqlite3.connect(path)) as connection:
+            require_sound(connection)
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        return False
+    return True
 
 
 def is_damage(error: sqlite3.Error) -> bool:

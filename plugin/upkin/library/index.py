@@ -6,6 +6,7 @@ from pathlib import Path
 
 from upkin.library import links, photos
 from upkin.library.database import Database
+from upkin.library.departures import Departures
 
 FORMAT = 2
 FILE_NAME = "index.db"
@@ -18,6 +19,7 @@ class Index:
         self.derived = folder / DERIVED
         self.database = Database(folder / FILE_NAME, FORMAT, durable=False)
         self.photos = photos.Photos(self.database)
+        self.departures = Departures(self.database)
         self.links = links.Links(self.database)
 
     def transaction(self) -> AbstractContextManager[None]:

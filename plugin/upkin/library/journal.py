@@ -1,18 +1,27 @@
 """The journal: the user's decisions and what undo needs, keyed by content. Nothing rebuilds it."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any
 
 from upkin.core.orientation import Orientation
 from upkin.library.choices import Choices
 from upkin.library.database import Database
-from upkin.library.history import History
-from upkin.photos.paths import exists_as_spelled
+from upkin.library.history import File, History
+from upkin.library.photo import IndexedPhoto
 
 FORMAT = 2
 FILE_NAME = "journal.db"
+
+_MENTIONED = " UNION ALL ".join(
+    [
+        f"SELECT content FROM {table}"
+        for table in ("decisions", "turns", "apart", "steps", "choices")
+    ]
+    + ["SELECT other FROM apart"]
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,9 @@ class Turn:
 
     path: Path
     state: str
-    """`wanted`, then `done`; `undoing` until it has been taken back."""
+    """`wanted`, then `done`; `undoing` until it has been taken back. Until its photo is looked at
+    in a new place it is `moved`, or `left behind` if the sidecar stayed. One that is `passed on` to
+    a file elsewhere counts again only if the first comes back."""
     owner: str | None
     field_before: str | None
     """What the sidecar or the owning host had on record before any turn of ours."""
@@ -66,11 +77,9 @@ class Journal:
             )
 
     def turn(self, content: bytes, path: Path) -> Turn | None:
-        """This file's turn, or else that of a file with its content which has since moved."""
-        rows = self.database.execute("SELECT * FROM turns WHERE content = ?", (content,))
-        turns = [_turn(*row) for row in rows]
-        own = [turn for turn in turns if turn.path == path]
-        return next(iter(own or [turn for turn in turns if not exists_as_spelled(turn.path)]), None)
+        sql = "SELECT * FROM turns WHERE content = ? AND path = ?"
+        rows = self.database.execute(sql, (content, os.fsencode(path))).fetchall()
+        return _turn(*rows[0]) if rows else None
 
     def replace_turn(self, content: bytes, old: Turn | None, new: Turn | None) -> None:
         with self.database.transaction():
@@ -84,7 +93,11 @@ class Journal:
                 )
 
     def turns(self) -> list[Turn]:
-        return [_turn(*row) for row in self.database.execute("SELECT * FROM turns")]
+        return [turn for _, turn in self.turns_by_content()]
+
+    def turns_by_content(self) -> list[tuple[bytes, Turn]]:
+        rows = self.database.execute("SELECT * FROM turns WHERE state != 'passed on'")
+        return [(row[0], _turn(*row)) for row in rows]
 
     def carry_decisions(self, old: bytes, new: bytes) -> None:
         """A file was saved again with the same picture: what was said about it still holds."""
@@ -93,14 +106,52 @@ class Journal:
                 self.set_decisions(new, self.decisions(old))
             self.keep_apart(new, self.apart_from(old))
 
-    def carry_turn(self, old: bytes, new: bytes, path: Path, *, still_right: bool) -> None:
-        """A turned file has new content. A turn that no longer fits its pixels is taken back."""
-        if (turn := self.turn(old, path)) and turn.path == path:
-            with self.database.transaction():
-                self.replace_turn(old, turn, None)
-                self.replace_turn(
-                    new, None, turn if still_right else replace(turn, state="undoing")
-                )
+    def follow_files(self, moves: Sequence[tuple[File, File]]) -> None:
+        """Files have moved or been saved again, all at once. Turns are the caller's to move."""
+        self.history.follow(moves)
+        self.choices.follow(moves)
+        self.database.execute_many(
+            "DELETE FROM pictures WHERE content = ? AND path = ?",
+            ((content, os.fsencode(path)) for (content, path), _ in moves),
+        )
+
+    def first_time(self, index: str, departures: Sequence[int]) -> set[int]:
+        """Note that these departures are being followed. Returns those that were not before."""
+        done = self.database.column("SELECT departure FROM followed WHERE source = ?", (index,))
+        self.database.execute("DELETE FROM followed")
+        self.database.execute_many(
+            "INSERT INTO followed VALUES (?, ?)", ((index, n) for n in departures)
+        )
+        return set(departures).difference(done)
+
+    def mentions(self, content: bytes) -> bool:
+        return bool(
+            self.database.value(f"SELECT 1 FROM ({_MENTIONED}) WHERE content = ?", (content,))
+        )
+
+    def without_picture(self) -> list[bytes]:
+        """The contents that it mentions, and could not know again after an edit."""
+        sql = f"{_MENTIONED} EXCEPT SELECT content FROM pictures WHERE picture IS NOT NULL"
+        return self.database.column(sql)
+
+    def note_pictures(self, photos: Iterable[IndexedPhoto]) -> None:
+        self.database.execute_many(
+            "REPLACE INTO pictures VALUES (?, ?, ?, ?, ?)",
+            (
+                (each.content, os.fsencode(photo.path), each.picture, each.miniature, each.embedded)
+                for photo in photos
+                if (each := photo.analysis)
+            ),
+        )
+
+    def files(self) -> list[tuple[Any, ...]]:
+        """Each that it knows of: path, content, picture, miniature and embedded orientation."""
+        rows = self.database.execute(
+            "SELECT turns.path, content, picture, miniature, embedded FROM turns"
+            " LEFT JOIN pictures USING (content) WHERE state != 'passed on'"
+            " UNION SELECT path, content, picture, miniature, embedded FROM pictures"
+        )
+        return [(Path(os.fsdecode(path)), *rest) for path, *rest in rows]
 
     def keep_apart(self, content: bytes, others: Iterable[bytes]) -> None:
         """Remember that the user said "not the same"."""
@@ -121,6 +172,11 @@ class Journal:
         """Remember where sidecars were written, so that they can all be removed again."""
         sql = "INSERT OR IGNORE INTO written_folders VALUES (?)"
         self.database.execute(sql, (os.fsencode(folder),))
+
+    def forget_written(self, folder: Path) -> None:
+        self.database.execute(
+            "DELETE FROM written_folders WHERE folder = ?", (os.fsencode(folder),)
+        )
 
     def written_folders(self) -> list[Path]:
         folders = self.database.column("SELECT folder FROM written_folders")

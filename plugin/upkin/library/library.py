@@ -1,23 +1,70 @@
 """Opening the index and the journal together, and what becomes of a damaged one."""
 
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from upkin.core.errors import IndexDamagedError, UpkinError
 from upkin.core.locations import private_folder
-from upkin.library import journal
-from upkin.library.database import is_damage
+from upkin.library import backups, journal
+from upkin.library.database import is_damage, is_sound
+from upkin.library.index import FILE_NAME as INDEX_NAME
 from upkin.library.index import Index, discard_index
 from upkin.library.journal import Journal
 
+log = logging.getLogger(__name__)
 
-@dataclass(frozen=True)
+
 class Library:
-    index: Index
-    journal: Journal
+    def __init__(self, folder: Path, index: Index) -> None:
+        self.index = index
+        self._folder = folder
+        self._backed_up_rows = 0
+
+    @cached_property
+    def journal(self) -> Journal:
+        """Opened at its first use, so that commands which only read the index do without it."""
+        path = self._folder / journal.FILE_NAME
+        if not backups.is_filled(path):
+            if not backups.restore(path) and self.index.photos.any_decided():
+                log.warning(
+                    "%s is empty or missing, and has no backup. Turns stay as they are but cannot "
+                    "be undone, and your other decisions are lost.",
+                    path,
+                )
+        elif path.stat().st_size <= backups.SMALL and not is_sound(path):
+            _restore_journal(path)
+        opened = Journal(self._folder)
+        self._backed_up_rows = opened.database.changed_rows
+        return opened
+
+    def recall_departures(self) -> None:
+        """Tell a new index of the files that the journal knows, which may have moved since."""
+        if not self.index.fact("recalled"):
+            with self.index.transaction():
+                self.index.departures.add_unknown(self.journal.files())
+                self.index.set_fact("recalled", "yes")
+
+    def back_up_journal(self) -> None:
+        """If it has changed. Call this outside any transaction."""
+        if "journal" not in vars(self):
+            return
+        database = self.journal.database
+        if changed := database.changed_rows - self._backed_up_rows:
+            photos = map(self.index.photos.one_with, self.journal.without_picture())
+            self.journal.note_pictures([photo for photo in photos if photo])
+            self._backed_up_rows = database.changed_rows
+            try:
+                backups.back_up(database, changed)
+            except (OSError, sqlite3.OperationalError) as error:
+                log.warning("Cannot back up %s: %s", database.path, error)
+
+    def close(self) -> None:
+        if "journal" in vars(self):
+            self.journal.close()
 
 
 @contextmanager
@@ -25,8 +72,13 @@ def open_library() -> Iterator[Library]:
     """The user's library, for one thread at a time. SQLite's errors leave it as UpkinError."""
     folder = private_folder()
     try:
-        with closing(Index(folder)) as index, closing(Journal(folder)) as decisions:
-            yield Library(index, decisions)
+        with closing(Index(folder)) as index, closing(Library(folder, index)) as library:
+            try:
+                yield library
+            except (UpkinError, KeyboardInterrupt, SystemExit):
+                library.back_up_journal()
+                raise
+            library.back_up_journal()
     except sqlite3.DatabaseError as error:
         if is_damage(error):
             raise _damaged(folder, error) from error
@@ -38,21 +90,20 @@ def open_library() -> Iterator[Library]:
         raise
 
 
-def is_sound(path: Path) -> bool:
-    """Whether SQLite finds a database file whole."""
-    try:
-        with closing(sqlite3.connect(path)) as connection:
-            return bool(connection.execute("PRAGMA quick_check").fetchone() == ("ok",))
-    except sqlite3.DatabaseError:
-        return False
+def _restore_journal(path: Path) -> None:
+    if not backups.restore(path):
+        raise UpkinError(
+            f"{path}, which holds your decisions, is damaged and has been left as it is, since "
+            "Upkin has no backup of it. Restore one of your own, or move it away to start without "
+            "those decisions."
+        )
 
 
 def _damaged(folder: Path, error: sqlite3.Error) -> UpkinError:
-    if not is_sound(path := folder / journal.FILE_NAME):
-        return UpkinError(
-            f"{path}, which holds your decisions, is damaged ({error}) and has been left as it is. "
-            "Restore it from a backup, or move it away to start without those decisions."
-        )
+    path = folder / journal.FILE_NAME
+    if is_sound(folder / INDEX_NAME) and path.exists() and not is_sound(path):
+        _restore_journal(path)
+        return IndexDamagedError("The command starts again with the restored journal.")
     discard_index(folder)
     return IndexDamagedError(
         f"The index in {folder} was damaged ({error}), so it is being rebuilt: each folder "

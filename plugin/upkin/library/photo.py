@@ -1,11 +1,13 @@
 """What the index knows about one file."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from upkin.core.orientation import Orientation
+from upkin.metadata.sidecar_names import SidecarMark
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,7 @@ class Change:
     """With `turns`: the absolute orientation to set, or None for "as the file says"."""
 
 
-@dataclass(frozen=True)
-class LastSeen:
+class LastSeen(NamedTuple):
     """What Upkin last saw of a photo outside the index."""
 
     shown: Orientation | None = None
@@ -69,6 +70,7 @@ class LastSeen:
     """Our tags that were found in place, as (where, tag). Only these can count as removed."""
     xmp: bool = False
     """Whether the user has ever asked for this photo's sidecar to be written."""
+    sidecar: SidecarMark | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,9 @@ class IndexedPhoto:
     last_seen: LastSeen
     versions: str
     """Of the analyses that were last tried on it, whether or not that failed."""
+    inode: int | None
+    arriving: bool
+    """Whether it may be a file that was moved or changed, whose records have yet to follow it."""
 
     @property
     def usable(self) -> bool:
@@ -100,6 +105,11 @@ class IndexedPhoto:
     def shown(self) -> Orientation:
         declared = self.analysis.embedded if self.analysis else Orientation.NORMAL
         return self.last_seen.shown or declared
+
+
+def inode_of(stat: os.stat_result) -> int:
+    """As SQLite can hold it."""
+    return stat.st_ino % 2**63
 
 
 def is_unchanged(path: Path, size: int, mtime: int) -> bool:

@@ -6,12 +6,14 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import astuple
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from upkin.core.orientation import Orientation
 from upkin.library.database import Database
-from upkin.library.photo import Analysis, Change, IndexedPhoto, LastSeen, Standing
+from upkin.library.photo import Analysis, Change, IndexedPhoto, LastSeen, Standing, inode_of
+from upkin.metadata.sidecar_names import SidecarMark
 
 _ANALYSIS = (
     "content, format, width, height, embedded, upright, probability, sure, sideways, miniature,"
@@ -19,9 +21,10 @@ _ANALYSIS = (
 )
 """The columns of each type, in the order of its fields."""
 _STANDING = "status, turn, confidence, decided, pending"
-_LAST_SEEN = "shown, owner, seen, xmp"
+_LAST_SEEN = "shown, owner, seen, xmp, sidecar"
 _ALL = (
-    f"id, folder, name, size, mtime, present, model, error, {_STANDING}, {_LAST_SEEN}, {_ANALYSIS}"
+    f"id, folder, name, size, mtime, present, model, error, inode, arrival,"
+    f" {_STANDING}, {_LAST_SEEN}, {_ANALYSIS}"
 )
 _CONVERTED: dict[str, Callable[[Any], Any]] = {
     "embedded": Orientation,
@@ -29,7 +32,18 @@ _CONVERTED: dict[str, Callable[[Any], Any]] = {
     "sure": bool,
     "details": json.loads,
 }
+TRACE_COLUMNS = f"folder, name, content, picture, miniature, embedded, mtime, inode, {_LAST_SEEN}"
+"""Those that `departures` has too."""
 _UNDER = "(folder = ?1 OR (folder > ?2 AND folder < ?3))"
+
+
+class Arrival(IntEnum):
+    """How far a file that may be one that has left is from being an ordinary photo."""
+
+    NONE = 0
+    NEW = 1
+    MATCHED = 2
+    """The journal has followed it, and sidecars have yet to."""
 
 
 class Known(NamedTuple):
@@ -49,6 +63,7 @@ class Known(NamedTuple):
     shown: int
     plain: bool
     """Whether that is all there is to say."""
+    inode: int | None
 
 
 class Photos:
@@ -60,7 +75,7 @@ class Photos:
 
     def at(self, path: Path) -> IndexedPhoto | None:
         """The record for a canonical path, whether or not the file is still there."""
-        return next(iter(self.select("folder = ? AND name = ?", _split(path))), None)
+        return next(iter(self.select("folder = ? AND name = ?", split_path(path))), None)
 
     def with_content(self, content: bytes) -> list[IndexedPhoto]:
         return self.select("content = ? ORDER BY id", (content,))
@@ -69,6 +84,12 @@ class Photos:
         """For the library's other tables: the rows that an SQL condition picks."""
         rows = self._database.execute(f"SELECT {_ALL} FROM photos WHERE {condition}", parameters)
         return [_photo(row) for row in rows]
+
+    def with_tags(self) -> list[IndexedPhoto]:
+        return self.select("usable AND seen IS NOT NULL")
+
+    def any_decided(self) -> bool:
+        return bool(self.select("usable AND decided IS NOT NULL LIMIT 1"))
 
     def count(self) -> int:
         return int(self._database.value("SELECT count(*) FROM photos WHERE usable"))
@@ -81,13 +102,40 @@ class Photos:
     def has_size(self, size: int) -> bool:
         return bool(self._database.value("SELECT 1 FROM photos WHERE size = ?", (size,)))
 
+    def has_file(self, stat: os.stat_result) -> bool:
+        """Whether this very file is indexed under some name."""
+        sql = "SELECT 1 FROM photos WHERE size = ? AND mtime = ? AND inode = ?"
+        return bool(self._database.value(sql, (stat.st_size, stat.st_mtime_ns, inode_of(stat))))
+
+    def present_with(self, column: str, value: bytes) -> list[IndexedPhoto]:
+        """By `content` or `picture`."""
+        return self.select(f"{column} = ? AND usable", (value,))
+
+    def one_with(self, content: bytes, versions: Collection[str] = ()) -> IndexedPhoto | None:
+        """Any that was analysed without an error, and with one of `versions` if there are some."""
+        current = f"versions IN ({','.join('?' * len(versions))})" if versions else "1"
+        found = self.select(
+            f"content = ? AND error IS NULL AND {current} LIMIT 1", (content, *versions)
+        )
+        return next(iter(found), None)
+
+    def absent_with(self, content: bytes, path: Path, stat: os.stat_result) -> int | None:
+        """The record without a file that is likeliest to have been this one's."""
+        photo: int | None = self._database.value(
+            "SELECT id FROM photos WHERE content = ?3 AND NOT present AND error IS NULL"
+            " ORDER BY inode IS ?4 DESC, name = ?2 DESC, folder = ?1 DESC, id LIMIT 1",
+            (*split_path(path), content, inode_of(stat)),
+        )
+        return photo
+
     def in_folder(self, folder: str, versions: Collection[str]) -> dict[str, Known]:
         """By name. A file that was not analysed with one of `versions` has to be read again."""
         rows = self._database.execute(
-            f"SELECT name, id, size, iif(present AND versions IN ({','.join('?' * len(versions))}),"
+            "SELECT name, id, size, iif(present AND NOT arrival"
+            f" AND versions IN ({','.join('?' * len(versions))}),"
             " mtime, -1), present, stamp, iif(usable, status, 'error'), turn, confidence,"
             " iif(status = 'unsure', sideways, NULL), coalesce(shown, embedded),"
-            " usable AND coalesce(decided, pending) IS NULL"
+            " usable AND coalesce(decided, pending) IS NULL, inode"
             " FROM photos WHERE folder = ?",
             (*versions, os.fsencode(folder)),
         )
@@ -145,6 +193,7 @@ class Photos:
 
     def store_error(self, path: Path, stat: os.stat_result, versions: str, error: str) -> None:
         with self._database.transaction():
+            self.mark_absent(known.id for known in [self.at(path)] if known)
             photo = self._note_file(path, stat, error.encode(errors="replace").decode())
             sql = "UPDATE photos SET versions = ?, linking = 1 WHERE id = ?"
             self._database.execute(sql, (versions, photo))
@@ -152,25 +201,48 @@ class Photos:
     def refresh(self, photo: int, stat: os.stat_result) -> None:
         """The file is there, and its content is what it was."""
         self._database.execute(
-            "UPDATE photos SET mtime = ?, present = 1, stamp = NULL, linking = 1 WHERE id = ?",
-            (stat.st_mtime_ns, photo),
+            "UPDATE photos SET mtime = ?, inode = ?, present = 1, stamp = NULL,"
+            " linking = linking OR NOT present WHERE id = ?",
+            (stat.st_mtime_ns, inode_of(stat), photo),
         )
 
     def move(self, photo: int, path: Path, stat: os.stat_result) -> None:
-        """Give a record a path that has none. Its tags may not have come along."""
-        self._database.execute(
-            "UPDATE photos SET folder = ?, name = ?, mtime = ?, present = 1, stamp = NULL,"
-            " shown = NULL, seen = NULL, linking = 1 WHERE id = ?",
-            (*_split(path), stat.st_mtime_ns, photo),
-        )
+        """Give an absent record a file. Another that has that path gets this one's in exchange."""
+        sql = "UPDATE photos SET folder = ?, name = ? WHERE id = ?"
+        with self._database.transaction():
+            former, other = self.get(photo).path, self.at(path)
+            self._database.execute(sql, (b"", b"", photo))
+            if other:
+                self._database.execute(sql, (*split_path(former), other.id))
+            self._database.execute(sql, (*split_path(path), photo))
+            self.refresh(photo, stat)
 
     def mark_absent(self, photos: Iterable[int]) -> None:
-        """The files are gone. If they return, their sidecars may not."""
-        self._database.execute_many(
-            "UPDATE photos SET present = 0, stamp = '', pending = NULL, change = NULL,"
-            " shown = NULL, seen = NULL, linking = 1 WHERE id = ? AND present",
-            ((photo,) for photo in photos),
-        )
+        """The files are gone, or others are in their place. Each becomes a departure."""
+        if rows := [(photo,) for photo in photos]:
+            with self._database.transaction():
+                self._database.execute_many(
+                    f"REPLACE INTO departures ({TRACE_COLUMNS}) SELECT {TRACE_COLUMNS} FROM photos"
+                    f" WHERE id = ? AND usable AND arrival != {Arrival.NEW}",
+                    rows,
+                )
+                self._database.execute_many(
+                    "UPDATE photos SET present = 0, stamp = '', pending = NULL, change = NULL,"
+                    " shown = NULL, seen = NULL, sidecar = NULL, arrival = 0, linking = 1"
+                    " WHERE id = ? AND present",
+                    rows,
+                )
+
+    def set_arrival(self, photo: int, stage: Arrival) -> None:
+        self._database.execute("UPDATE photos SET arrival = ? WHERE id = ?", (stage, photo))
+
+    def advance_arrivals(self, stage: Arrival, next_stage: Arrival) -> None:
+        sql = "UPDATE photos SET arrival = ?, stamp = NULL WHERE arrival > 0 AND arrival = ?"
+        self._database.execute(sql, (next_stage, stage))
+
+    def set_last_seen(self, photo: int, last_seen: LastSeen) -> None:
+        sql = f"UPDATE photos SET ({_LAST_SEEN}) = (?, ?, ?, ?, ?) WHERE id = ?"
+        self._database.execute(sql, (*_last_seen_row(last_seen), photo))
 
     def set_seen(self, photo: int, seen: frozenset[tuple[str, str]]) -> None:
         self._database.execute("UPDATE photos SET seen = ? WHERE id = ?", (_seen_text(seen), photo))
@@ -190,13 +262,12 @@ class Photos:
     def store_standing(
         self, photo: int, standing: Standing, last_seen: LastSeen, change: Change | None, stamp: str
     ) -> None:
-        seen = _seen_text(last_seen.tags)
         self._database.execute(
             f"UPDATE photos SET ({_STANDING}, {_LAST_SEEN}, change, stamp)"
-            " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
             (
                 *standing,
-                *(last_seen.shown, last_seen.owner, seen, last_seen.xmp),
+                *_last_seen_row(last_seen),
                 *(json.dumps(astuple(change)) if change else None, stamp, photo),
             ),
         )
@@ -214,11 +285,18 @@ class Photos:
 
     def _note_file(self, path: Path, stat: os.stat_result, error: str | None) -> int:
         rows = self._database.column(
-            "INSERT INTO photos (folder, name, size, mtime, model, error, stamp)"
-            " VALUES (?1, ?2, ?3, ?4, '', ?5, ?6) ON CONFLICT (folder, name) DO UPDATE SET"
-            " size = ?3, mtime = ?4, error = ?5, stamp = ?6, present = 1,"
+            "INSERT INTO photos (folder, name, size, mtime, model, error, stamp, inode)"
+            " VALUES (?1, ?2, ?3, ?4, '', ?5, ?6, ?7) ON CONFLICT (folder, name) DO UPDATE SET"
+            " size = ?3, mtime = ?4, error = ?5, stamp = ?6, inode = ?7, present = 1,"
             " linking = linking OR NOT usable RETURNING id",
-            (*_split(path), stat.st_size, stat.st_mtime_ns, error, "" if error else None),
+            (
+                *split_path(path),
+                stat.st_size,
+                stat.st_mtime_ns,
+                error,
+                "" if error else None,
+                inode_of(stat),
+            ),
         )
         return int(rows[0])
 
@@ -227,7 +305,7 @@ def join_path(folder: bytes, name: bytes) -> Path:
     return Path(os.fsdecode(folder), os.fsdecode(name))
 
 
-def _split(path: Path) -> tuple[bytes, bytes]:
+def split_path(path: Path) -> tuple[bytes, bytes]:
     return os.fsencode(path.parent), os.fsencode(path.name)
 
 
@@ -256,14 +334,32 @@ def _analysis(row: Sequence[Any]) -> Analysis:
     return Analysis(**values)
 
 
-def _photo(row: Sequence[Any]) -> IndexedPhoto:
-    photo, folder, name, size, mtime, present, model, error = row[:8]
-    shown, owner, seen, xmp = row[13:17]
+def _last_seen_row(last: LastSeen) -> tuple[object, ...]:
+    return (
+        last.shown,
+        last.owner,
+        _seen_text(last.tags),
+        last.xmp,
+        last.sidecar and json.dumps(last.sidecar),
+    )
+
+
+def read_last_seen(
+    shown: int | None, owner: str | None, seen: str | None, xmp: int, mark: str | None
+) -> LastSeen:
     tags = frozenset((where, tag) for where, tag in json.loads(seen)) if seen else frozenset()
+    sidecar = SidecarMark(*json.loads(mark)) if mark else None
+    return LastSeen(_orientation(shown), owner, tags, bool(xmp), sidecar)
+
+
+def _photo(row: Sequence[Any]) -> IndexedPhoto:
+    photo, folder, name, size, mtime, present, model, error, inode, arrival = row[:10]
     return IndexedPhoto(
         *(photo, join_path(folder, name), size, mtime, bool(present), model, error),
-        analysis=row[17] and _analysis(row[17:]),
-        standing=Standing(*row[8:13]),
-        last_seen=LastSeen(_orientation(shown), owner, tags, bool(xmp)),
+        analysis=row[20] and _analysis(row[20:]),
+        standing=Standing(*row[10:15]),
+        last_seen=read_last_seen(*row[15:20]),
         versions=row[-1],
+        inode=inode,
+        arriving=bool(arrival),
     )

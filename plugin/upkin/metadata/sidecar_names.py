@@ -1,10 +1,15 @@
 """Which sidecar belongs to a photo."""
 
+import contextlib
 import os
+import stat
 from collections import Counter
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
+
+_MARKED_BYTES = 1 << 20
 
 
 class SidecarPlace(NamedTuple):
@@ -12,6 +17,14 @@ class SidecarPlace(NamedTuple):
     """The sidecar that counts now, if there is one."""
     write: Path
     """The same, unless there is none or it is an `IMG.xmp` that several files share."""
+
+
+class SidecarMark(NamedTuple):
+    """What a sidecar is known by under another name."""
+
+    checksum: int
+    """Of its bytes and its time."""
+    inode: int
 
 
 def sidecar_names(photo_name: str) -> tuple[str, ...]:
@@ -26,6 +39,16 @@ def find_sidecar(photo: Path) -> SidecarPlace:
     if found is None or (found.stem != photo.name and _is_shared(found, photo)):
         return SidecarPlace(found, candidates[0])
     return SidecarPlace(found, found)
+
+
+def sidecar_mark(photo: Path) -> SidecarMark | None:
+    for name in sidecar_names(photo.name):
+        with contextlib.suppress(OSError):
+            if stat.S_ISREG((status := os.stat(path := photo.with_name(name))).st_mode):
+                with open(path, "rb") as file:
+                    checksum = crc32(file.read(_MARKED_BYTES), crc32(b"%d" % status.st_mtime_ns))
+                return SidecarMark(checksum, status.st_ino % 2**63)
+    return None
 
 
 def _is_shared(sidecar: Path, photo: Path) -> bool:

@@ -77,6 +77,15 @@ def walk(root: Path, excludes: Excludes) -> Iterator[Listing]:
         yield listing
 
 
+def has_entries(folder: Path | str) -> bool:
+    """A folder that is missing or empty may be on a drive that is unplugged."""
+    try:
+        with os.scandir(folder) as entries:
+            return any(entries)
+    except OSError:
+        return False
+
+
 def outermost(paths: Iterable[Path]) -> list[Path]:
     """`paths` in their order, less repeats and those that lie inside another."""
     unique = dict.fromkeys(paths)

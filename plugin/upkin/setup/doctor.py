@@ -12,7 +12,8 @@ from upkin.hosts.installation import Installation, load_installation, own_comman
 from upkin.hosts.registry import galleries
 from upkin.hosts.setup import Finding, Setup
 from upkin.library import index, journal
-from upkin.library.library import is_sound, open_library
+from upkin.library.database import is_sound
+from upkin.library.library import open_library
 from upkin.orientation.engines import model_version
 from upkin.setup import edits
 from upkin.setup.installer import SETUPS, outdated_files
@@ -57,8 +58,8 @@ def _model(settings: Settings) -> Finding:
 def _library() -> list[Finding]:
     remedies = {
         state_folder() / index.FILE_NAME: "Delete it and scan again. Your decisions are not in it.",
-        state_folder() / journal.FILE_NAME: "It holds your decisions: restore it from a backup, "
-        "or move it away to start without them.",
+        state_folder()
+        / journal.FILE_NAME: "It holds your decisions. The next scan restores it from its backup.",
     }
     present = [path for path in remedies if path.exists()]
     if not present:
@@ -66,7 +67,8 @@ def _library() -> list[Finding]:
     if damaged := [path for path in present if not is_sound(path)]:
         return [Finding("fault", f"{path} is damaged.", remedies[path]) for path in damaged]
     try:
-        with open_library():
+        with open_library() as library:
+            library.journal.turns()
             return [Finding("ok", f"The index and the journal in {state_folder()} are sound.")]
     except UpkinError as error:
         return [Finding("fault", str(error))]

@@ -4,10 +4,11 @@ import contextlib
 import os
 import shutil
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from upkin.core.errors import SidecarChangedError, SidecarError, UpkinError
+from upkin.core.errors import PhotoError, SidecarChangedError, SidecarError, UpkinError
 from upkin.core.locations import cache_folder, settings_file, state_folder
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
@@ -18,11 +19,12 @@ from upkin.hosts.digikam.gallery import Digikam
 from upkin.hosts.installation import load_installation
 from upkin.library import index, journal
 from upkin.library.library import Library, open_library
-from upkin.library.photo import Change
+from upkin.library.photo import Change, LastSeen
 from upkin.library.watcher_lock import watcher_is_running
 from upkin.metadata.sidecar import Sidecar
-from upkin.metadata.sidecar_names import SidecarPlace, sidecar_names
-from upkin.photos.walk import Excludes, Listing, list_folder
+from upkin.metadata.sidecar_names import SidecarPlace, find_sidecar, sidecar_names
+from upkin.photos.content import content_key
+from upkin.photos.walk import Excludes, Listing, has_entries, list_folder
 from upkin.setup import installer
 from upkin.setup.service.control import remove_service
 from upkin.sync.views import Views
@@ -39,21 +41,21 @@ _OWN_FILES = (
 class PurgePlan(NamedTuple):
     turns: int
     """How many turns Upkin has applied."""
-    missing_folders: list[Path]
-    """Folders with sidecars of ours that cannot be reached now, as on a drive that is unplugged."""
+    out_of_reach: list[str]
+    """A line for each folder with turns or sidecars of ours that cannot be reached now."""
 
 
 def plan() -> PurgePlan:
     _require_hosts_closed()
     with open_library() as library:
-        missing = [
-            folder for folder in library.journal.written_folders() if not os.path.isdir(folder)
-        ]
-        return PurgePlan(len(library.journal.turns()), missing)
+        return PurgePlan(len(library.journal.turns()), _out_of_reach(library))
 
 
-def purge(progress: Progress, *, keep_turns: bool) -> bool:
-    """Returns whether all is gone. If not, the index and the journal stay for a second run."""
+def purge(progress: Progress, *, keep_turns: bool, force: bool = False) -> bool:
+    """Returns whether all is gone. If not, the index and the journal stay for a second run.
+
+    With `force`, what is out of reach is given up.
+    """
     _require_hosts_closed()
     for line in remove_service():
         progress.note(line)
@@ -61,16 +63,20 @@ def purge(progress: Progress, *, keep_turns: bool) -> bool:
         raise UpkinError("A watcher is running, and would write the tags again. Stop it first.")
     with open_library() as library:
         undoing = {} if keep_turns else undoing_in_hosts(library)
-        cleaned, problems = clean_sidecars(library, keep_turns=keep_turns)
         undone = [] if keep_turns else library.journal.turns()
+        out_of_reach = [] if force else _out_of_reach(library)
+        cleaned, problems = clean_sidecars(library, keep_turns=keep_turns)
         digikam.purge(Digikam(load_installation("digikam")), undone)
-    for problem in problems:
+    for problem in (*out_of_reach, *problems):
         progress.problem(problem)
     progress.note(f"Cleaned or removed {cleaned:,} sidecar{'' if cleaned == 1 else 's'}.")
-    if problems:
+    if out_of_reach:
         progress.note(
-            "The index is kept, so that upkin purge can finish once those sidecars are in order."
+            "Plug in the drives, scan the folders that these photos are in now, and run upkin "
+            "purge again. If they are gone for good, add --force."
         )
+    if out_of_reach or problems:
+        progress.note("The index and the journal are kept, so that upkin purge can finish.")
         return False
     darktable = load_installation("darktable")
     lines = [line for host in installer.SETUPS for line in installer.uninstall(host)]
@@ -81,6 +87,38 @@ def purge(progress: Progress, *, keep_turns: bool) -> bool:
     remove_own_files()
     progress.note("Removed the index, the journal, the settings and the model.")
     return True
+
+
+def _out_of_reach(library: Library) -> list[str]:
+    departures, views = library.index.departures, Views.load()
+    away = {
+        folder
+        for folder in library.journal.written_folders()
+        if not os.path.isdir(folder) or (not has_entries(folder) and departures.any_in(folder))
+    }
+    moved = {
+        photo.path
+        for photo in library.index.photos.with_tags()
+        if photo.last_seen.sidecar and not (photo.path.exists() or find_sidecar(photo.path).read)
+    }
+    for content, turn in library.journal.turns_by_content():
+        if turn.state != "left behind" and views.view(turn.path).orientation != turn.after:
+            with contextlib.suppress(PhotoError):
+                if content_key(turn.path) == content:
+                    continue  # the photo is there, and the turn is not
+            moved.add(turn.path)
+    lines = [
+        f"{folder} is not there or is empty, so its sidecars cannot be cleaned."
+        for folder in sorted(away)
+    ]
+    for folder, paths in groupby(
+        sorted(moved, key=lambda path: (path.parent, path)), lambda path: path.parent
+    ):
+        if folder not in away:
+            first, *others = paths
+            more = f", and so have {len(others):,} more beside it" if others else ""
+            lines.append(f"{first} has moved or gone with its tags or its turn{more}.")
+    return lines
 
 
 def _require_hosts_closed() -> None:
@@ -107,11 +145,12 @@ def clean_sidecars(library: Library, *, keep_turns: bool) -> tuple[int, list[str
 
     Sidecars that only we filled go altogether, unless they hold a turn that is kept.
     """
-    turns = [] if keep_turns else [turn for turn in library.journal.turns() if not turn.owner]
-    to_undo = {turn.path: turn for turn in turns}
+    turns = [] if keep_turns else library.journal.turns_by_content()
+    to_undo = {turn.path: turn for _, turn in turns if not turn.owner}
+    cleaned: set[Path] = set()
     # A folder may have been renamed since we wrote to it, with its sidecars.
     folders = {*map(str, library.journal.written_folders()), *library.index.photos.folders()}
-    changed, problems, views = 0, [], Views.load()
+    problems, views = [], Views.load()
     with library.index.transaction():
         for folder in sorted(folders):
             listing = list_folder(folder, Excludes(()))
@@ -121,12 +160,20 @@ def clean_sidecars(library: Library, *, keep_turns: bool) -> tuple[int, list[str
             for photo, sidecar in _sidecars(listing):
                 try:
                     try:
-                        changed += _release(photo, sidecar, to_undo.get(photo), quiet)
+                        changed = _release(photo, sidecar, to_undo.get(photo), quiet)
                     except SidecarChangedError:
-                        changed += _release(photo, sidecar, to_undo.get(photo), quiet)
+                        changed = _release(photo, sidecar, to_undo.get(photo), quiet)
+                    cleaned.update([photo] if changed else [])
                 except SidecarError as error:
                     problems.append(str(error))
-    return changed, problems
+        # Should the purge not finish, a scan must not take any of this for the user's doing.
+        for known in filter(None, map(library.index.photos.at, cleaned)):
+            library.index.photos.set_last_seen(known.id, LastSeen())
+        with library.journal.database.transaction():
+            for content, turn in turns:
+                if turn.path in cleaned and not turn.owner:
+                    library.journal.replace_turn(content, turn, None)
+    return len(cleaned), problems
 
 
 def remove_own_files() -> None:

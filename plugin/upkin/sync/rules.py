@@ -73,8 +73,6 @@ def notice_turns(entry: Entry, photo: IndexedPhoto, view: View, served: bool) ->
 
 
 def _follow(entry: Entry, turn: Turn, photo: IndexedPhoto, view: View, shown: Orientation) -> Entry:
-    moved = turn.path != photo.path
-    turn = replace(turn, path=photo.path)
     without = replace(entry, turn=None)
     if turn.state == "undoing":
         restored = view.recorded == turn.field_before and shown == turn.before
@@ -83,7 +81,9 @@ def _follow(entry: Entry, turn: Turn, photo: IndexedPhoto, view: View, shown: Or
     if shown == turn.after:
         return replace(entry, turn=replace(turn, state="done", owner=view.owner))
     untouched = view.recorded in (None, turn.field_before)
-    if untouched and (moved or view.owner != turn.owner):
+    if turn.state == "left behind" or (
+        untouched and (turn.state == "moved" or view.owner != turn.owner)
+    ):
         # The turn stayed behind, in a sidecar that was not moved or that the new owner ignores.
         again = Turn(photo.path, "wanted", view.owner, view.recorded, shown, shown, turn.after)
         return replace(entry, turn=again)

@@ -13,6 +13,7 @@ from upkin.core.progress import Record
 from upkin.core.settings import Settings
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto, LastSeen
+from upkin.metadata.sidecar_names import sidecar_mark
 from upkin.sync import followers, rules
 from upkin.sync.rules import Ask, Entry, Request
 from upkin.sync.tags import Target, target_for
@@ -51,7 +52,8 @@ class Syncer:
             with index.transaction():
                 photo = index.photos.get(photo_id)
                 view = self.views.view(photo.path)
-                if not photo.matches_file() or not (in_scope or photo.last_seen.shown):
+                waits = photo.arriving and not self.dry_run
+                if waits or not photo.matches_file() or not (in_scope or photo.last_seen.shown):
                     index.photos.defer(photo_id)
                     return None
                 record = _Attempt(self, photo, view, in_scope).run(request, attempts_left > 0)
@@ -95,8 +97,6 @@ class _Attempt:
         self._xmp = syncer.settings.xmp and in_scope
         self._xmp |= photo.last_seen.xmp and (syncer.settings.xmp or syncer.deciding)
         turn = self._journal.turn(self._analysis.content, photo.path)
-        if turn and turn.path != photo.path and photo.last_seen.shown:
-            turn = None  # this file has not moved: the turn is that of a twin that was deleted
         self._stored = Entry(self._journal.decisions(self._analysis.content), turn)
 
     def run(self, request: Request | None, may_retry: bool) -> Record | None:
@@ -195,7 +195,13 @@ class _Attempt:
         seen = frozenset(
             (where, tag) for where, tags in view.tags.items() for tag in tags & target.tags
         )
-        last_seen = LastSeen(shown, view.owner, seen, self._xmp or photo.last_seen.xmp)
+        last_seen = LastSeen(
+            shown,
+            view.owner,
+            seen,
+            self._xmp or photo.last_seen.xmp,
+            sidecar_mark(photo.path) if view.stamp else None,
+        )
         scene_tags = self._syncer.settings.scene_tags
         stamp = (
             self._syncer.views.policy(str(photo.path.parent), self._xmp, scene_tags) + view.stamp

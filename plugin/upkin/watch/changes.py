@@ -37,6 +37,9 @@ class Changes:
     def is_settling(self, photo: Path) -> bool:
         return (Scope.PHOTO, photo) in self._heard
 
+    def are_settled(self) -> bool:
+        return not self._heard
+
     def settled(self, wait: float) -> list[tuple[Scope, Path]]:
         """Take the changes that are due, waiting up to `wait` seconds for there to be one."""
         with self._news:

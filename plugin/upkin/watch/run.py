@@ -18,6 +18,7 @@ from upkin.core.progress import Progress
 from upkin.core.settings import Settings
 from upkin.hosts.registry import watched_folders
 from upkin.indexing.scan import Stages, resolve_roots
+from upkin.library.backups import is_filled
 from upkin.library.watcher_lock import sole_watcher
 from upkin.photos.paths import canonical
 from upkin.photos.walk import outermost
@@ -96,13 +97,13 @@ def _follow(
     stop: threading.Event,
 ) -> _Setup:
     """Watch until stopped or in need of a fresh start, and return the set-up for that."""
-    index_file = stages.library.index.database.path
-    opened = index_file.stat()
+    files = stages.library.index.database.path, stages.library.journal.database.path
+    opened = {file: file.stat() for file in files}
     watcher = Watcher(stages, timing, progress)
     try:
         while not stop.is_set():
-            if not index_file.exists() or not os.path.samestat(opened, index_file.stat()):
-                break  # another command found it damaged, or the user deleted it
+            if not all(is_filled(f) and os.path.samestat(opened[f], f.stat()) for f in files):
+                break  # another command found one damaged, or the user deleted it
             try:
                 if (now := current()) != setup:
                     return now

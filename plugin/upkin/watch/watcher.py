@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from upkin.core.progress import Progress
+from upkin.indexing.intake import Added
 from upkin.indexing.scan import Stages, report_listing
 from upkin.indexing.survey import Findings
 from upkin.photos.paths import is_file_as_spelled
@@ -42,6 +43,7 @@ class Watcher:
         self._queue: OrderedDict[str, None] = OrderedDict()
         self._host_files: object = None
         self._unlinked_since: float | None = None
+        self._batch_since: float | None = None
 
     def stop(self) -> None:
         for root in self._roots:
@@ -73,10 +75,17 @@ class Watcher:
         deadline = time.monotonic() + _SLICE
         while self._rescans and time.monotonic() < deadline:
             self._survey_one_folder(self._rescans[0])
+        if since := self._batch_since:
+            # A batch of renames is worked out as a whole, once all of it has been heard of.
+            quiet = not (self._queue or self._rescans) and self._changes.are_settled()
+            if quiet or time.monotonic() - since > self._timing.link:
+                self._conclude(self._stages.intake.follow_moves())
+                self._batch_since = None
         if since := self._unlinked_since:
             overdue = time.monotonic() - since > self._timing.link
             if overdue or not (self._queue or self._rescans):
                 self._stages.finish(self._progress)
+                self._stages.library.back_up_journal()
                 self._unlinked_since = None
 
     def _accept(self, changes: list[tuple[Scope, Path]]) -> None:
@@ -118,7 +127,10 @@ class Watcher:
         count = min(_CHUNK, len(self._queue))
         chunk = [Path(self._queue.popitem(last=False)[0]) for _ in range(count)]
         ready = (p for p in chunk if is_file_as_spelled(p) and not self._changes.is_settling(p))
-        for added in self._stages.intake.add(ready):
+        self._conclude(self._stages.intake.read(ready))
+
+    def _conclude(self, files: Iterable[Added]) -> None:
+        for added in files:
             if self._waiting.holds(added):
                 continue
             record = self._stages.conclude(added)
@@ -130,9 +142,10 @@ class Watcher:
 
     def _note_work(self) -> None:
         self._unlinked_since = self._unlinked_since or time.monotonic()
+        self._batch_since = self._batch_since or time.monotonic()
 
 
-def _stamp(path: str) -> tuple[int, int] | None:
+def _stamp(path: Path) -> tuple[int, int] | None:
     try:
         stat = os.stat(path)
     except OSError:

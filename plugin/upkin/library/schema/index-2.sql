@@ -31,3 +31,28 @@ CREATE TABLE looks (
     content BLOB PRIMARY KEY, taken REAL, sharpness REAL NOT NULL, lighting REAL NOT NULL,
     exposure TEXT, encoder BLOB NOT NULL, noise BLOB NOT NULL
 );
+
+-- Following files. `picture` hashes the pixels, `sidecar` marks the sidecar last seen, and a photo
+-- with an `arrival` may be one of the `departures`: the files that have left their place.
+ALTER TABLE photos ADD COLUMN inode INTEGER;
+ALTER TABLE photos ADD COLUMN sidecar TEXT;
+ALTER TABLE photos ADD COLUMN arrival INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX photos_by_picture ON photos (picture);
+CREATE INDEX photos_arriving ON photos (arrival) WHERE arrival > 0;
+DROP INDEX photos_by_size;
+CREATE INDEX photos_by_size ON photos (size, mtime, inode);
+CREATE TABLE departures (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    folder BLOB NOT NULL, name BLOB NOT NULL, content BLOB NOT NULL, picture BLOB, miniature BLOB,
+    embedded INTEGER NOT NULL, mtime INTEGER, inode INTEGER,
+    shown INTEGER, owner TEXT, seen TEXT, xmp INTEGER NOT NULL DEFAULT 0, sidecar TEXT,
+    state INTEGER NOT NULL DEFAULT 0, went_to INTEGER,
+    UNIQUE (folder, name, content)
+);
+CREATE INDEX departures_by_name ON departures (name);
+CREATE INDEX departures_by_content ON departures (content);
+CREATE INDEX departures_by_picture ON departures (picture);
+CREATE INDEX departures_by_state ON departures (state);
+INSERT INTO departures (folder, name, content, miniature, embedded, mtime, owner, xmp)
+SELECT folder, name, content, miniature, embedded, mtime, owner, xmp FROM photos
+WHERE NOT usable AND content IS NOT NULL;

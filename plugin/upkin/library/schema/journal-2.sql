@@ -20,3 +20,11 @@ CREATE TABLE choices (
     content BLOB NOT NULL, path BLOB NOT NULL, choice TEXT NOT NULL
 );
 CREATE INDEX choices_by_content ON choices (content);
+
+-- What each content that the journal mentions looks like, to know it again without the index.
+CREATE TABLE pictures (
+    content BLOB PRIMARY KEY, path BLOB NOT NULL, picture BLOB, miniature BLOB,
+    embedded INTEGER NOT NULL
+);
+-- The departures that the journal followed last, in case the index did not get to hear of it.
+CREATE TABLE followed (source TEXT NOT NULL, departure INTEGER NOT NULL);
