@@ -13,6 +13,8 @@ import pytest
 from tests.album import LEFT, RIGHT, Heard, foreign_sidecar, jpeg
 from upkin import Library
 from upkin.core.errors import UpkinError
+from upkin.core.locations import bundled
+from upkin.core.manifest import load_manifest
 from upkin.core.settings import save_settings
 from upkin.indexing.survey import Findings, Survey
 from upkin.library.index import discard_index
@@ -377,6 +379,19 @@ def test_it_follows_the_settings_and_outlasts_a_mistake_in_them(album, start, ho
     (home / "settings.toml").write_text("folders = oops")
     eventually(lambda: watcher.problems)
     watcher.catch_up()
+
+
+def test_it_follows_a_tag_that_is_renamed_in_the_manifest(
+    album, start, tmp_path, monkeypatch, request
+):
+    request.addfinalizer(load_manifest.cache_clear)
+    album.add("a.jpg", 1, 90)
+    start()
+    eventually(lambda: album.tags("a.jpg") == {RIGHT})
+    renamed = bundled("manifest.json").read_text().replace(RIGHT, "Upkin|Turn|Rechts")
+    (tmp_path / "manifest.json").write_text(renamed)
+    monkeypatch.setattr("upkin.core.manifest.bundled", lambda name: tmp_path / name)
+    eventually(lambda: album.tags("a.jpg") == {"Upkin|Turn|Rechts"})
 
 
 def test_it_starts_a_new_index_when_the_old_one_is_discarded(album, start, home):

@@ -14,6 +14,7 @@ import psutil
 
 from upkin.core.errors import IndexDamagedError, UpkinError
 from upkin.core.locations import settings_file
+from upkin.core.manifest import Manifest, reload_manifest
 from upkin.core.progress import Progress
 from upkin.core.settings import Settings
 from upkin.hosts.registry import watched_folders
@@ -38,6 +39,7 @@ class _Setup:
     settings: Settings
     roots: list[Path]
     hosts: list[tuple[str, bool]]
+    manifest: Manifest
 
 
 def watch(
@@ -55,9 +57,11 @@ def watch(
     timing, stop = timing or Timing(), stop or threading.Event()
 
     def current() -> _Setup:
-        settings = library.settings()
+        manifest, settings = reload_manifest(), library.settings()
         roots = outermost(map(canonical, named or [*settings.folders, *watched_folders()]))
-        return _Setup(settings, roots, [(h.name, h.installed) for h in Views.load().hosts])
+        return _Setup(
+            settings, roots, [(h.name, h.installed) for h in Views.load().hosts], manifest
+        )
 
     setup = current()
     # A gallery that has yet to be started has no collection, but it will.
