@@ -71,6 +71,10 @@ def exif_orientation(image: Image.Image) -> Orientation:
 def reduce_image(image: Image.Image, size: tuple[int, int]) -> NDArray[np.uint8]:
     """An image of any mode as RGB at `size`. A large one is never copied whole."""
     image.load()
+    if image.mode in ("RGB", "L") and not image.has_transparency_data:
+        # Averaging whole blocks is several times faster, and spares the copy into an array.
+        blocks = _block(image.width, size[0]), _block(image.height, size[1])
+        image = image.reduce(blocks) if min(blocks) > 1 else image
     width, height = image.size
     if width * height > _BAND_PIXELS:
         # Columns first and band by band, then rows: the same average as in one step.
@@ -88,6 +92,11 @@ def reduce_image(image: Image.Image, size: tuple[int, int]) -> NDArray[np.uint8]
 
 def averaged(samples: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
     return cv2.resize(samples, size, interpolation=cv2.INTER_AREA)
+
+
+def _block(length: int, wanted: int) -> int:
+    """The largest divisor of `length` that leaves twice the pixels wanted."""
+    return max((n for n in range(1, length // wanted // 2 + 1) if length % n == 0), default=1)
 
 
 def _rgb(image: Image.Image) -> NDArray[np.uint8]:

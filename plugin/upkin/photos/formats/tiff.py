@@ -18,6 +18,8 @@ from upkin.photos.formats import directories, endings
 from upkin.photos.formats.quiet import without_stderr
 from upkin.photos.pixels import MAX_PIXELS, Photo, check_size, reduce_image, reduced_size
 
+Block = tuple[NDArray[Any], int, int, int]
+
 MAX_STRIP_BYTES = 1_000_000_000
 
 _BAND_BYTES = 4_000_000
@@ -103,12 +105,13 @@ def _through_libtiff(file: BinaryIO, page: TiffPage, short_side: int) -> NDArray
 def _averages(file: BinaryIO, page: TiffPage, size: tuple[int, int]) -> NDArray[np.float32]:
     """(rows, columns, samples): the page averaged down to at most four times `size`."""
     height, width = page.imagelength, page.imagewidth
-    row_of = np.arange(height) * min(height, 4 * size[1]) // height
-    column_of = np.arange(width) * min(width, 4 * size[0]) // width
+    cells = 2 if height >= 8 * size[1] else 4  # few pixels make for uneven cells
+    row_of = np.arange(height) * min(height, cells * size[1]) // height
+    column_of = np.arange(width) * min(width, cells * size[0]) // width
     palette = page.photometric == PHOTOMETRIC.PALETTE
     depth = 3 if palette else min(page.samplesperpixel, 5)
     sums = np.zeros((row_of[-1] + 1, column_of[-1] + 1, depth), np.float32)
-    for block, plane, top, left in _blocks(file, page):
+    for block, plane, top, left in _joined(_blocks(file, page)):
         block = _samples(page, block[: height - top, : width - left], plane)[..., : depth - plane]
         rows, row_starts = np.unique(row_of[top:][: block.shape[0]], return_index=True)
         columns, column_starts = np.unique(column_of[left:][: block.shape[1]], return_index=True)
@@ -119,7 +122,28 @@ def _averages(file: BinaryIO, page: TiffPage, size: tuple[int, int]) -> NDArray[
     return sums
 
 
-def _blocks(file: BinaryIO, page: TiffPage) -> Iterator[tuple[NDArray[Any], int, int, int]]:
+def _joined(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Strips as bands: many programs write a strip for each row or two."""
+    band: list[Block] = []
+    for block in blocks:
+        if band:
+            last, plane, top, left = band[-1]
+            if (
+                block[1:] != (plane, top + len(last), left)
+                or len(band) * last.nbytes > _BAND_BYTES // 2
+            ):
+                yield _stacked(band)
+                band = []
+        band.append(block)
+    if band:
+        yield _stacked(band)
+
+
+def _stacked(band: list[Block]) -> Block:
+    return (np.vstack([block[0] for block in band]), *band[0][1:]) if band[1:] else band[0]
+
+
+def _blocks(file: BinaryIO, page: TiffPage) -> Iterator[Block]:
     """Strips or tiles as (rows, columns, samples), each with its plane, top and left."""
     planes, _, height, width, samples = page.shaped
     if page.is_final and page.dtype:  # scanners write one plain strip, which may be 400 MB
