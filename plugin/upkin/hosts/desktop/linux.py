@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement
 
-from upkin.core.manifest import Manifest
+from upkin.core.manifest import Manifest, load_manifest
 from upkin.hosts.desktop.base import DesktopProgram, FileManager, SharedList
 from upkin.hosts.installation import Installation
 from upkin.hosts.menu import desktop_entry, exec_line
@@ -66,8 +66,9 @@ class Thunar(SharedList):
 
     def element(self, key: str, label: str, command: str) -> Element:
         action = Element("action")
-        texts = {"name": label, "unique-id": key, "command": command, "patterns": "*"}
-        for tag, text in (texts | {"directories": "", "image-files": ""}).items():
+        texts = {"name": label, "submenu": load_manifest().name, "unique-id": key}
+        texts |= {"command": command, "patterns": "*", "directories": "", "image-files": ""}
+        for tag, text in texts.items():
             SubElement(action, tag).text = text
         return action
 
