@@ -11,6 +11,20 @@ from upkin.hosts.installation import Installation
 from upkin.hosts.menu import desktop_entry, exec_line
 from upkin.hosts.places import xdg_config, xdg_data
 
+# In a script's arguments Nautilus drops a % and what follows it. Its list of paths is right,
+# unless a name has a line break.
+_NAUTILUS_SCRIPT = """\
+#!/bin/sh
+set -f
+IFS='
+'
+case $NAUTILUS_SCRIPT_SELECTED_URIS in
+    '' | *%0A*) ;;
+    *) set -- $NAUTILUS_SCRIPT_SELECTED_FILE_PATHS ;;
+esac
+exec {command} "$@"
+"""
+
 
 class Nautilus(FileManager):
     application = DesktopProgram("nautilus", "Nautilus", lambda: [xdg_data() / "nautilus"], "tags")
@@ -19,7 +33,7 @@ class Nautilus(FileManager):
         folder = installation.config / "scripts" / manifest.name
         return {
             folder / action.label.replace("/", "-"): os.fsencode(
-                f'#!/bin/sh\nexec {shlex.join(self.command(action))} "$@"\n'
+                _NAUTILUS_SCRIPT.format(command=shlex.join(self.command(action)))
             )
             for action in manifest.actions_in(self.name)
         }
