@@ -51,3 +51,18 @@ class Linked:
         with open_library() as library:
             members = get_group(library.index, group).members
         return {self.name(member.photo): member.differences for member in members}
+
+    def members(self):
+        with open_library() as library:
+            return [each for group in all_groups(library.index, "copy") for each in group.members]
+
+    def roles(self, **settings):
+        """After a scan, by name."""
+        self.album.scan(**settings)
+        return {self.name(member.photo): member.role for member in self.members()}
+
+    def reasons(self):
+        return {self.name(member.photo): member.reason for member in self.members()}
+
+    def keeper(self, **settings):
+        return next(iter(self.roles(**settings)))

@@ -42,10 +42,14 @@ def test_the_command_names_the_best_version_and_the_differences(linked, capsys):
         "kind": "copy",
         "paths": paths,
         "best": paths[0],
-        "roles": ["keep", "version", "version"],
-        "reasons": ["shows the whole picture", "cropped", "may hold detail that the keeper lacks"],
+        "roles": ["keep", "version", "spare"],
+        "reasons": [
+            "shows the whole picture",
+            "cropped",
+            "reduced to 67% of the keeper's width, without the camera's data",
+        ],
         "differences": [[], ["cropped"], ["smaller", "stripped"]],
-        "spare_bytes": 0,
+        "spare_bytes": linked.path("small.jpg").stat().st_size,
     }
     groups([], standalone_mode=False)
     assert f"{paths[0]}  (shows the whole picture)" in capsys.readouterr().out

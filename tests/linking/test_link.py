@@ -23,9 +23,9 @@ def opened(monkeypatch):
     """The names of the files that comparisons decode."""
     names, read_photo = [], compare.read_photo
 
-    def spy(path, short_side):
+    def spy(path, short_side, exact):
         names.append(path.name)
-        return read_photo(path, short_side)
+        return read_photo(path, short_side, exact=exact)
 
     monkeypatch.setattr(compare, "read_photo", spy)
     return names

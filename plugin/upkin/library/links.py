@@ -64,8 +64,9 @@ class Looks(NamedTuple):
     exposure: str | None = None
     """The camera's data, as JSON."""
     encoder: bytes = b""
-    """The same for JPEG files with the same size and tables; empty for other formats."""
+    """The same for files of one format, frame and tables."""
     noise: bytes = b""
+    """A sample of it, if the format allows one."""
 
 
 class Links:
@@ -199,6 +200,16 @@ class Links:
             (json.dumps(photos),),
         )
         return {row[0]: Described._make(row[1:]) for row in rows}
+
+    def of_equal_size(self, photos: Sequence[int]) -> list[tuple[int, int]]:
+        """Each with the other pictures of its byte count and frame, unless that count is common."""
+        return self._database.execute(
+            "SELECT a.id, b.id FROM photos a CROSS JOIN photos b INDEXED BY photos_by_size"
+            f" USING (size, width, height) WHERE a.id {_AMONG} AND a.usable AND b.usable"
+            " AND a.content != b.content AND NOT EXISTS"
+            " (SELECT 1 FROM photos WHERE size = a.size LIMIT 1 OFFSET 12)",
+            (json.dumps(photos),),
+        ).fetchall()
 
     def note_compared(self, photos: Sequence[int], newest_descriptor: int) -> None:
         """Pass photos on to be grouped, but for those that another command has analysed since."""

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from upkin.core.manifest import load_manifest
+from upkin.hosts.registry import galleries
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
 from upkin.linking.files import content_of
@@ -18,6 +18,7 @@ class Inquiry:
     def __init__(self, library: Library) -> None:
         self._journal = library.journal
         self._preferred = json.loads(library.index.fact("preferred") or "[]")
+        self._galleries = galleries()
         self._companions = Companions()
         self._found: dict[int, Circumstances] = {}
 
@@ -30,12 +31,19 @@ class Inquiry:
 
     def _look_up(self, photo: IndexedPhoto) -> Circumstances:
         path = photo.path
-        work = work_in_sidecar(path, load_manifest().tags.root)
+        work = work_in_sidecar(path)
+        edits = set(filter(None, [work.edit]))
+        annotated = work.annotated
+        for gallery in self._galleries:
+            if record := gallery.records(str(path.parent), path.name).get(path.name):
+                annotated |= record.annotated
+                if record.edited:
+                    edits.add((f"edited in {gallery.application.title}", bytes(path)))
         places = enumerate(reversed(self._preferred), 1)
         return Circumstances(
             preferred=max((n for n, folder in places if path.is_relative_to(folder)), default=0),
-            annotated=work.annotated,
-            edits=frozenset(filter(None, [work.edit])),
+            annotated=annotated,
+            edits=frozenset(edits),
             companions=frozenset(self._companions.of(path).values()),
             kept=SPARE in self._journal.decisions(content_of(photo)).removed,
         )

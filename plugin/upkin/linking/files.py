@@ -12,6 +12,8 @@ from upkin.photos.companions import ShotName, shot_name
 from upkin.photos.names import is_raw
 from upkin.photos.paths import Files
 
+_SECTOR, _PIECE = 512, 16_384
+
 
 @dataclass(frozen=True)
 class AnalysedFile:
@@ -30,14 +32,34 @@ class AnalysedFile:
         return (height, width) if self.analysis.upright.swaps_sides else (width, height)
 
     @property
+    def as_stored(self) -> Orientation:
+        """From upright to the way that the pixels are stored."""
+        return self.analysis.upright.inverse()
+
+    @property
     def as_declared(self) -> Orientation:
         """From upright to the way that the file itself asks to be shown."""
-        return self.analysis.upright.inverse().then(self.analysis.embedded)
+        return self.as_stored.then(self.analysis.embedded)
 
 
 def is_as_analysed(file: AnalysedFile | IndexedPhoto) -> bool:
     """Whether a file can be read, and is the one that its record describes."""
     return is_unchanged(file.path, file.size, file.mtime) and os.access(file.path, os.R_OK)
+
+
+def differ_only_by_zeros(whole: Path, other: Path) -> bool:
+    """Whether a file of the same size is this one, but for sectors that are zeros in it."""
+    lost = 0
+    try:
+        with open(whole, "rb") as first, open(other, "rb") as second:
+            while ours := first.read(_PIECE):
+                if ours != (theirs := second.read(_PIECE)):
+                    if any(b and a != b for a, b in zip(ours, theirs, strict=True)):
+                        return False
+                    lost += theirs.count(0) - ours.count(0)
+    except (OSError, ValueError):
+        return False
+    return lost >= _SECTOR // 2
 
 
 def content_of(photo: IndexedPhoto) -> bytes:

@@ -1,7 +1,7 @@
 """Comparing photos with their nearest: by descriptors first, by pixels only for likely copies."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +10,15 @@ from upkin.core.errors import PhotoError
 from upkin.core.progress import Progress
 from upkin.core.workers import Workers
 from upkin.library.index import Index
-from upkin.library.links import Described
+from upkin.library.links import Described, Looks
 from upkin.library.photo import IndexedPhoto
-from upkin.linking.files import AnalysedFile, content_of, is_as_analysed
+from upkin.linking.exposures import Examined, camera_tells_apart, noise_tells_apart
+from upkin.linking.files import AnalysedFile, content_of, differ_only_by_zeros, is_as_analysed
 from upkin.linking.search import searchable
 from upkin.photos.companions import are_raw_and_developed
 from upkin.similarity.descriptor import landmarks_of
 from upkin.similarity.landmarks import read_landmarks
-from upkin.similarity.link import SAME_BYTES, SCENE, Link
+from upkin.similarity.link import OTHER_EXPOSURE, SAME_BYTES, SCENE, Link
 from upkin.similarity.neighbours import Pairs, nearest_pairs, with_unframed
 from upkin.similarity.screening import screen, within_reach
 
@@ -67,8 +68,15 @@ def compare_with_nearest(
         chunk = photos[start : start + _CHUNK]
         rows = order[slice(*np.searchsorted(owners, [chunk[0], chunk[-1] + 1]))]
         some = Pairs(**{name: column[rows] for name, column in vars(pairs).items()})
-        described = index.links.described(np.union1d(some.first, some.second).tolist())
-        _link(index, _unlinked(index, screened(some, described), described), workers)
+        damaged = [
+            Candidate(first, second, True, True, None)
+            for first, second in index.links.of_equal_size(chunk)
+            if _is_damaged_twin(index.photos.get(first), index.photos.get(second))
+        ]
+        ids = {*some.first.tolist(), *some.second.tolist(), *(p for c in damaged for p in c[:2])}
+        described = index.links.described(list(ids))
+        found = chain(damaged, screened(some, described))
+        _link(index, _unlinked(index, found, described), workers)
         index.links.note_compared(chunk, newest)
         progress.advance(len(chunk))
 
@@ -132,26 +140,67 @@ def compare_in_worker(job: ComparisonJob) -> Link | None:
     return link and link.reversed()
 
 
+def examine_in_worker(file: AnalysedFile) -> Looks:
+    from upkin.linking.examine import examine
+
+    return examine(file)
+
+
+def judge(
+    candidates: Sequence[Candidate], files: Mapping[int, Examined], workers: Workers
+) -> Iterator[tuple[Candidate, Link | PhotoError | None]]:
+    """Each pair with its link. Files are opened only where what is known of them leaves doubt."""
+    doubtful = []
+    for pair in candidates:
+        if not pair.may_be_copies or camera_tells_apart(
+            first := files[pair.first], second := files[pair.second]
+        ):
+            yield pair, pair.otherwise
+        elif noise_tells_apart(first, second) and not _is_damaged_twin(first.file, second.file):
+            yield pair, OTHER_EXPOSURE
+        else:
+            doubtful.append(pair)
+    jobs = (ComparisonJob(files[p.first].file, files[p.second].file, p.twins) for p in doubtful)
+    for pair, (_, link) in zip(doubtful, workers.map(compare_in_worker, jobs), strict=True):
+        yield pair, link or pair.otherwise
+
+
+def examined(index: Index, photos: Iterable[int], workers: Workers) -> dict[int, Examined]:
+    """Each photo with its looks, which are stored. Those of a file out of reach are empty."""
+    files = {photo: analysed_file(index, index.photos.get(photo)) for photo in photos}
+    by_content = {file.analysis.content: file for file in files.values()}
+    looks = {content: index.links.looks(content) for content in by_content}
+    unseen = (by_content[content] for content, known in looks.items() if not known)
+    answers = workers.map(examine_in_worker, unseen)
+    new = {file.analysis.content: each for file, each in answers if isinstance(each, Looks)}
+    index.links.add_looks(new.items())
+    looks |= new
+    return {id_: Examined(f, looks[f.analysis.content] or Looks()) for id_, f in files.items()}
+
+
+def _is_damaged_twin(*files: AnalysedFile | IndexedPhoto) -> bool:
+    first, second = files
+    a, b = first.path, second.path
+    return first.size == second.size and (differ_only_by_zeros(a, b) or differ_only_by_zeros(b, a))
+
+
 def _link(index: Index, candidates: Iterable[Candidate], workers: Workers) -> None:
     """Store a link for each pair that has one, all in one transaction at the end."""
-    get = cache(index.photos.get)
-    links = {pair: pair.otherwise for pair in candidates}
-    opened = [pair for pair in links if pair.may_be_copies]
-    jobs = (
-        ComparisonJob(analysed_file(index, get(first)), analysed_file(index, get(second)), twins)
-        for first, second, _, twins, _ in opened
-    )
-    out_of_reach = []
-    for pair, (_, link) in zip(opened, workers.map(compare_in_worker, jobs), strict=True):
+    pairs, links = [], []
+    for pair in candidates:
+        if pair.otherwise == SAME_BYTES:
+            content = content_of(index.photos.get(pair.first))
+            links.append((content, content, SAME_BYTES))
+        else:
+            pairs.append(pair)
+    files = examined(index, sorted({photo for pair in pairs for photo in pair[:2]}), workers)
+    out_of_reach = [p for p, f in files.items() if not (f.looks.encoder or is_as_analysed(f.file))]
+    for pair, link in judge(pairs, files, workers):
+        first, second = files[pair.first].file, files[pair.second].file
         if isinstance(link, PhotoError):
-            out_of_reach += [photo for photo in pair[:2] if not is_as_analysed(get(photo))]
-            del links[pair]
+            out_of_reach += [photo for photo in pair[:2] if not is_as_analysed(files[photo].file)]
         elif link:
-            links[pair] = link
+            links.append((first.analysis.content, second.analysis.content, link))
     with index.transaction():
-        index.links.add(
-            (content_of(get(pair.first)), content_of(get(pair.second)), link)
-            for pair, link in links.items()
-            if link
-        )
+        index.links.add(links)
         index.links.postpone(out_of_reach)

@@ -80,10 +80,9 @@ def faults(link: Link) -> dict[str, bool]:
         "has the camera maker's notes": D.NO_MAKER_NOTES in theirs,
         f"also holds {link.our_extras}": bool(link.our_extras),
         "has the place where it was taken": D.NO_PLACE in theirs,
-        "has more detail": D.SMALLER in theirs and real,
+        "has more detail": link.scale < 0.99 and real,
         "is as the camera wrote it": D.REWRITTEN in theirs,
-        "is the sharpest": D.SOFTER in theirs,
-        "has the least clipped tones": D.VIVID in theirs,
+        "looks unedited": D.EDITED in theirs,
         "is the least compressed": D.COARSER in theirs,
         "has a rating or keywords": D.NO_ANNOTATIONS in theirs,
         "lies upright": D.SIDEWAYS in theirs,
@@ -171,7 +170,7 @@ def _why_kept(keeper: File, others: Sequence[File], links: Mapping[bytes, Link])
 def _role(file: File, keeper: File, link: Link | None) -> tuple[str, str]:
     """A spare needs proof. Whatever has none is a version."""
     path, keepers, facts = file.photo.path, keeper.photo.path, file.circumstances
-    own = sorted(words for words, _ in facts.edits - keeper.circumstances.edits)
+    own = sorted({words for words, _ in facts.edits - keeper.circumstances.edits})
     if more := facts.companions - keeper.circumstances.companions:
         own.append(f"has {_listed(more)} beside it")
     if facts.kept:

@@ -88,6 +88,11 @@ class Sidecar:
         return self._record.created == _digest_of(self._without_ours())
 
     @property
+    def users_packet(self) -> Packet | None:
+        """What it holds besides ours. None without a file, or if all is ours or copied by us."""
+        return None if self._data is None or self.only_ours else self._without_ours()
+
+    @property
     def is_marked(self) -> bool:
         """Whether it holds a tag of ours or our namespace."""
         return self._data is not None and self._without_ours().data != self._data

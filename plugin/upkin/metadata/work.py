@@ -4,10 +4,13 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
+from upkin.core.errors import SidecarError
+from upkin.metadata.darktable import written_by_darktable
+from upkin.metadata.keywords import user_keywords
 from upkin.metadata.packet import Packet
-from upkin.metadata.sidecar_names import find_sidecar
+from upkin.metadata.sidecar import open_sidecar
 
-_LISTS = ("dc:subject", "lr:hierarchicalSubject", "dc:title", "dc:description")
+_LISTS = ("dc:title", "dc:description", "darktable:colorlabels")
 _LABELS = ("xmp:Label", "digiKam:ColorLabel", "digiKam:PickLabel")
 _ROUTINE = {"colorin", "colorout", "gamma", "flip"}
 """The steps that darktable gives every JPEG, and that of a turn."""
@@ -20,28 +23,21 @@ class Work(NamedTuple):
     """Where it was developed, in words, and a digest that is the same for the same settings."""
 
 
-def work_in_sidecar(photo: Path, root: str) -> Work:
-    """Keywords under `root` are Upkin's own."""
-    if not (sidecar := find_sidecar(photo).read):
-        return Work()
+def work_in_sidecar(photo: Path) -> Work:
     try:
-        packet = Packet(sidecar.read_bytes())
-    except (OSError, ValueError):
+        packet = open_sidecar(photo).users_packet
+    except (SidecarError, ValueError):
         return Work(edit=("has a sidecar that cannot be read", bytes(photo)))
-    return Work(_is_annotated(packet, root), _edit(packet))
+    return Work(_is_annotated(packet), _edit(packet)) if packet else Work()
 
 
-def _is_annotated(packet: Packet, root: str) -> bool:
-    by_darktable = packet.text("darktable:xmp_version") is not None
-    unrated = (None, "", "0", "-1", "1" if by_darktable else "0")  # Its import gives one star.
-    texts = {text for name in _LISTS for text in packet.items(name)}
-    automatic = (f"{root}|", f"{root}/", "darktable|")
-    levels = {level for text in texts if text.startswith(automatic) for level in text.split("|")}
+def _is_annotated(packet: Packet) -> bool:
+    first_star = "1" if written_by_darktable(packet) else "0"  # Its import gives one.
     return (
-        packet.text("xmp:Rating") not in unrated
+        packet.text("xmp:Rating") not in (None, "", "0", "-1", first_star)
         or any(packet.text(name) not in (None, "", "0") for name in _LABELS)
-        or bool(packet.items("darktable:colorlabels"))
-        or any(text.strip() and not text.startswith(automatic) for text in texts - levels)
+        or any(text.strip() for name in _LISTS for text in packet.items(name))
+        or any(not each.startswith("darktable|") for each in user_keywords(packet))
     )
 
 

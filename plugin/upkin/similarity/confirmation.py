@@ -50,6 +50,11 @@ class Proof:
     def strength(self) -> float:
         return 1 / (1 + self.residual.misfit + self.residual.spot / 10)
 
+    @property
+    def way(self) -> Orientation:
+        """The quarter turn or mirror that comes nearest to the warp."""
+        return _nearest_way(self.warp[:2, :2])
+
     def reversed(self) -> "Proof":
         residual = self.residual._replace(colour=self.residual.colour[::-1])
         return Proof(np.linalg.inv(self.warp), residual, self.beyond[::-1], 1 / self.enlargement)
@@ -72,8 +77,7 @@ def confirm(first: Picture, second: Picture, guesses: Iterable[Warp | None]) -> 
 def differences(proof: Proof, first: Orientation, second: Orientation) -> Difference:
     """How the second photo differs. Each orientation takes a picture to how its file shows it."""
     shown = turning(second)[:2, :2] @ proof.warp[:2, :2] @ turning(first)[:2, :2].T
-    fits = {way: float(np.vdot(turning(way)[:2, :2], shown)) for way in Orientation}
-    way = max(fits, key=lambda way: fits[way])
+    way = _nearest_way(shown)
     rest = shown @ turning(way)[:2, :2].T
     tilt = np.degrees(np.arctan2(rest[1, 0] - rest[0, 1], rest[0, 0] + rest[1, 1]))
     ours, theirs = proof.beyond
@@ -92,6 +96,10 @@ def differences(proof: Proof, first: Orientation, second: Orientation) -> Differ
         Difference.TONED: not (greyed or coloured) and proof.residual.tone > _TONED,
     }
     return Difference(sum(trait for trait, holds in traits.items() if holds))
+
+
+def _nearest_way(linear: Warp) -> Orientation:
+    return max(Orientation, key=lambda way: float(np.vdot(turning(way)[:2, :2], linear)))
 
 
 def _examine(first: Picture, second: Picture, warp: Warp) -> Proof | None:

@@ -16,6 +16,8 @@ Apart = Mapping[bytes, Collection[bytes]]
 """The pictures that the user has called "not the same" as each."""
 
 _REFRAMED = Difference.CROPPED | Difference.BORDERED
+_EXPLAINED = Difference.DERIVED | Difference.REDUNDANT | Difference.EDITED
+"""Two that both came from one picture in this way may well be unlike each other."""
 _ROUNDS = 3
 """How many best versions of one chain of copies are compared with all the rest of it. More would
 make a slow time-lapse, whose neighbouring frames all look like copies, cost n² comparisons."""
@@ -121,7 +123,10 @@ def _may_join(picture: bytes, head: bytes, members: set[bytes], links: Links, ap
         return True
     # Two that show the whole picture, yet are no copies of each other, cannot both be its copies.
     return not any(
-        link.kind != COPY and other in members and not links[head][other].theirs & _REFRAMED
+        link.kind != COPY
+        and other in members
+        and not links[head][other].theirs & _REFRAMED
+        and not all(links[head][each].theirs & _EXPLAINED for each in (picture, other))
         for other, link in links[picture].items()
     )
 

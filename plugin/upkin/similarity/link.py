@@ -37,9 +37,8 @@ class Difference(IntFlag):
     FILTERED = auto()
     """Sharpened, softened or given grain, against the other."""
     RETOUCHED = auto()
-    SOFTER = auto()
-    VIVID = auto()
-    """Of two that differ in tone, the one with more colours at their limits."""
+    EDITED = auto()
+    """Of two that differ by an edit, the one that is the easier to make from the other."""
     EDITOR = auto()
     """An editor has left its mark in this one only."""
     RESIZED = auto()
@@ -91,3 +90,4 @@ class Link(NamedTuple):
 
 
 SAME_BYTES = Link(COPY, 1.0, Difference.IDENTICAL, Difference.IDENTICAL)
+OTHER_EXPOSURE = Link(SCENE, 0.9, Difference.OTHER_NOISE, Difference.OTHER_NOISE)
