@@ -14,7 +14,7 @@ from upkin.linking.compare import camera_record, decoded
 from upkin.linking.files import AnalysedFile
 from upkin.photos.encoding import read_encoding, read_jpeg_grey
 from upkin.similarity import quality
-from upkin.similarity.compression import noise_sample
+from upkin.similarity.noise import noise_sample
 
 _SAMPLED_PIXELS = 200_000
 _LARGEST_SAMPLED = 8_500_000

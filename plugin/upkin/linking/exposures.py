@@ -7,8 +7,8 @@ import numpy as np
 from upkin.library.links import Looks
 from upkin.linking.files import AnalysedFile
 from upkin.metadata.exposure import Exposure
-from upkin.similarity.compression import are_equally_sharp, has_other_noise
 from upkin.similarity.landmarks import fit_landmarks
+from upkin.similarity.noise import are_equally_sharp, has_other_noise
 
 _SAME_VIEW = 0.999
 _SAME_LIGHT = 6

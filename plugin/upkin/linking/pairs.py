@@ -165,15 +165,17 @@ def judge(
         yield pair, link or pair.otherwise
 
 
-def examined(index: Index, photos: Iterable[int], workers: Workers) -> dict[int, Examined]:
-    """Each photo with its looks, which are stored. Those of a file out of reach are empty."""
-    files = {photo: analysed_file(index, index.photos.get(photo)) for photo in photos}
+def examined(
+    index: Index, files: Mapping[int, AnalysedFile], workers: Workers, *, store: bool = True
+) -> dict[int, Examined]:
+    """Each file with its looks. Those of a file that is out of reach are empty."""
     by_content = {file.analysis.content: file for file in files.values()}
     looks = {content: index.links.looks(content) for content in by_content}
     unseen = (by_content[content] for content, known in looks.items() if not known)
     answers = workers.map(examine_in_worker, unseen)
     new = {file.analysis.content: each for file, each in answers if isinstance(each, Looks)}
-    index.links.add_looks(new.items())
+    if store:
+        index.links.add_looks(new.items())
     looks |= new
     return {id_: Examined(f, looks[f.analysis.content] or Looks()) for id_, f in files.items()}
 
@@ -193,7 +195,8 @@ def _link(index: Index, candidates: Iterable[Candidate], workers: Workers) -> No
             links.append((content, content, SAME_BYTES))
         else:
             pairs.append(pair)
-    files = examined(index, sorted({photo for pair in pairs for photo in pair[:2]}), workers)
+    photos = sorted({photo for pair in pairs for photo in pair[:2]})
+    files = examined(index, {p: analysed_file(index, index.photos.get(p)) for p in photos}, workers)
     out_of_reach = [p for p, f in files.items() if not (f.looks.encoder or is_as_analysed(f.file))]
     for pair, link in judge(pairs, files, workers):
         first, second = files[pair.first].file, files[pair.second].file

@@ -1,13 +1,15 @@
 """Working out anew the groups around photos that have changed."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
+from upkin import linking
 from upkin.library.library import Library
 from upkin.library.links import Looks, Seat
 from upkin.library.photo import IndexedPhoto
 from upkin.linking import roles
-from upkin.linking.circumstances import Inquiry
 from upkin.linking.files import are_several, content_of, one_name_each
 from upkin.linking.roles import File
 from upkin.photos.companions import are_raw_and_developed, shot_name
@@ -24,18 +26,21 @@ _BLURRED = 0.8
 
 def regroup(library: Library, compare: Compare) -> None:
     """Regroup around every photo on the list, in the order of their ids."""
-    inquiry = Inquiry(library)
+    inquiry = linking.circumstances.Inquiry(library)
     while photos := library.index.links.to_regroup(_CHUNK):
         _regroup(library, inquiry, photos, compare)
 
 
 def regroup_around(library: Library, photos: Sequence[int], compare: Compare | None = None) -> None:
     """Regroup at once. Without `compare`, by the links that are known."""
-    _regroup(library, Inquiry(library), photos, compare)
+    _regroup(library, linking.circumstances.Inquiry(library), photos, compare)
 
 
 def _regroup(
-    library: Library, inquiry: Inquiry, photos: Sequence[int], compare: Compare | None
+    library: Library,
+    inquiry: linking.circumstances.Inquiry,
+    photos: Sequence[int],
+    compare: Compare | None,
 ) -> None:
     asked: set[tuple[bytes, bytes]] = set()
     while True:
@@ -58,7 +63,9 @@ def _regroup(
 class _Cluster:
     """All photos that one is tied to, however loosely: by bytes, links or a former group."""
 
-    def __init__(self, library: Library, inquiry: Inquiry, start: int) -> None:
+    def __init__(
+        self, library: Library, inquiry: linking.circumstances.Inquiry, start: int
+    ) -> None:
         self._index, self._journal, self._inquiry = library.index, library.journal, inquiry
         self.photos: dict[int, IndexedPhoto] = {}
         self.photos_with: dict[bytes, list[IndexedPhoto]] = {}
@@ -224,7 +231,9 @@ class _Cluster:
         self._chosen |= {photo.id: keepers[photo.path] for photo in usable if photo.path in keepers}
 
 
-def _clusters(library: Library, inquiry: Inquiry, photos: Sequence[int]) -> list[_Cluster]:
+def _clusters(
+    library: Library, inquiry: linking.circumstances.Inquiry, photos: Sequence[int]
+) -> list[_Cluster]:
     met: set[int] = set()
     clusters = []
     for photo in photos:

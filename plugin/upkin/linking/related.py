@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from upkin import linking
 from upkin.core.workers import Workers
 from upkin.library.index import Index
-from upkin.library.links import Described, Looks
+from upkin.library.links import Described
 from upkin.library.photo import Analysis
-from upkin.linking.exposures import Examined
 from upkin.linking.files import AnalysedFile, content_of
 from upkin.linking.groups import how_it_differs
-from upkin.linking.pairs import analysed_file, examine_in_worker, judge, screened
 from upkin.linking.search import unpack_named
 from upkin.similarity.descriptor import landmarks_of
 from upkin.similarity.link import COPY, SCENE, Link
@@ -62,16 +61,12 @@ def related_to_file(
     pairs = measure(descriptors, np.zeros(len(records), np.intp), np.arange(1, len(rows)))
     stat = path.stat()
     query = AnalysedFile(path, stat.st_size, stat.st_mtime_ns, analysis, landmarks_of(descriptor))
-    candidates = list(screened(pairs, dict(enumerate(rows))))
+    candidates = list(linking.pairs.screened(pairs, dict(enumerate(rows))))
     doubtful = {pair.second for pair in candidates if pair.may_be_copies}
-    files = {0: query} | {row: analysed_file(index, records[row - 1]) for row in doubtful}
-    looks = [each for _, each in workers.map(examine_in_worker, files.values())]
-    seen = {
-        row: Examined(file, each if isinstance(each, Looks) else Looks())
-        for (row, file), each in zip(files.items(), looks, strict=True)
-    }
+    files = {row: linking.pairs.analysed_file(index, records[row - 1]) for row in doubtful}
+    seen = linking.pairs.examined(index, {0: query, **files} if files else {}, workers, store=False)
     related: Related = {}
-    for pair, result in judge(candidates, seen, workers):
+    for pair, result in linking.pairs.judge(candidates, seen, workers):
         if link := result if isinstance(result, Link) else pair.otherwise:
             words = link.theirs.words if link.kind == COPY else ()
             related[records[pair.second - 1].id] = link.kind, words

@@ -91,12 +91,15 @@ def read_camera_record(photo: Path) -> CameraRecord:
     taken = _time(_text(exif, "Exif.Photo.DateTimeOriginal"))
     sides = (_number(exif, f"Exif.Photo.Pixel{axis}Dimension") for axis in "XY")
     program = f"{_text(exif, 'Exif.Image.Software')} {_text(xmp, 'Xmp.xmp.CreatorTool')}"
+    edited = bool(_EDITORS.search(program)) or "Xmp.xmpMM.DerivedFrom" in xmp
+    if edited and not (settings[0] or _text(exif, "Exif.Image.Make")):
+        taken = None  # darktable gives an export the time of its source's file.
     return CameraRecord(
         Exposure(taken, subsecond, settings, counters) if taken or settings[0] else None,
         maker_notes="Exif.Photo.MakerNote" in exif,
         place=bool(re.search(r"[1-9]\d*/", _text(exif, "Exif.GPSInfo.GPSLatitude"))),
         size=frozenset(int(side) for side in sides if side),
-        edited=bool(_EDITORS.search(program)) or "Xmp.xmpMM.DerivedFrom" in xmp,
+        edited=edited,
         annotated=_text(xmp, "Xmp.xmp.Rating") not in ("", "0", "-1")
         or any(key in xmp for key in _ANNOTATIONS)
         or "Iptc.Application2.Keywords" in image.iptcData(),

@@ -1,14 +1,12 @@
 """What JPEG compression leaves in a picture, and what that tells of two files.
 
 JPEG rounds the cosine transform of each block of 8 × 8 pixels to the steps in its table. A file
-that is made from a JPEG still lies on those steps. No compression makes a coefficient out of
-nothing, but a sensor's noise does.
+that is made from a JPEG still lies on those steps.
 """
 
 import io
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import cv2
 import numpy as np
@@ -16,14 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from upkin.photos.encoding import Encoding
-
-Plane = NDArray[Any]
-
-_BASIS = np.array([cv2.idct(row[None])[0] for row in np.eye(8)], np.float32)
-_TRANSFORM = np.kron(_BASIS, _BASIS).T
-_LOW = [1, 8, 16, 9, 2, 3, 10, 17, 24]  # The nine lowest frequencies, whose steps are finest.
-_SAMPLED_BLOCKS = 256
-_CLIPPED = -128
+from upkin.similarity.noise import LOW, Plane, as_blocks, coefficients
 
 
 @dataclass(frozen=True)
@@ -44,56 +35,7 @@ class Patch:
     def unclipped(self) -> NDArray[np.bool_]:
         """By block. Where a decoder has cut values off, the steps are lost."""
         clipped = ((self.pixels == 0) | (self.pixels == 255)).any(axis=2)
-        return np.asarray(~_blocks(clipped).any(axis=1))
-
-
-def coefficients(grey: Plane) -> Plane:
-    """(blocks, 64)."""
-    return _blocks(grey).astype(np.float32) @ _TRANSFORM
-
-
-def _blocks(plane: Plane) -> Plane:
-    rows, columns = plane.shape[0] // 8, plane.shape[1] // 8
-    whole = plane[: 8 * rows, : 8 * columns]
-    return whole.reshape(rows, 8, columns, 8).swapaxes(1, 2).reshape(-1, 64)
-
-
-def noise_sample(grey: Plane, most: int = _SAMPLED_BLOCKS) -> bytes:
-    """The lowest frequencies of some blocks, to be compared with another picture's."""
-    blocks = _blocks(grey)
-    blocks = blocks[np.linspace(0, len(blocks) - 1, min(len(blocks), most), dtype=int)]
-    values = np.rint(blocks @ _TRANSFORM[:, _LOW]).clip(-127, 127)
-    values[(blocks.min(axis=1) < 2) | (blocks.max(axis=1) > 253)] = _CLIPPED
-    return values.astype(np.int8).tobytes()
-
-
-def has_other_noise(first: bytes, second: bytes) -> bool:
-    """Whether each of two samples often has a coefficient where the other has none.
-
-    Compression only takes away, and grain only adds.
-    """
-    ours, theirs = _magnitudes(first), _magnitudes(second)
-    seen = np.maximum(ours, theirs) < -_CLIPPED
-    ours, theirs = ours[seen], theirs[seen]
-    gained, lost = theirs[ours == 0], ours[theirs == 0]
-    # Rounding to whole levels is enough to make the finest steps, but no others.
-    for loud, share in ((2, 0.06), (4, 0.008)):
-        counts = np.count_nonzero(gained >= loud), np.count_nonzero(lost >= loud)
-        if min(counts) >= max(5, share * len(gained), 0.5 * max(counts)):
-            return True
-    return False
-
-
-def are_equally_sharp(first: bytes, second: bytes) -> bool:
-    """Whether the higher of the sampled frequencies stand to the lowest alike in both."""
-    ours, theirs = _magnitudes(first), _magnitudes(second)
-    seen = np.maximum(ours, theirs) < 127
-    gains = ((ours * seen).sum(axis=0) + 1) / ((theirs * seen).sum(axis=0) + 1)
-    return bool(0.9 < gains[5:].mean() / gains[:2].mean() < 1.11)
-
-
-def _magnitudes(sample: bytes) -> Plane:
-    return np.abs(np.frombuffer(sample, np.int8).reshape(-1, len(_LOW)).astype(np.int16))
+        return np.asarray(~as_blocks(clipped).any(axis=1))
 
 
 def gained_share(copy: Patch, source: Patch) -> float:
@@ -141,8 +83,8 @@ def on_steps(imitated: Plane, jpeg: Patch, steps: Plane, telling: Plane) -> floa
 
 def off_steps(source: Plane, jpeg: Patch, steps: Plane, slack: float) -> float:
     """The share of low frequencies in which a JPEG is not these coefficients, rounded."""
-    errors = np.abs(jpeg.coefficients - source)[jpeg.unclipped][:, _LOW]
-    return float(np.mean(errors > steps[_LOW] / 2 + slack)) if len(errors) >= 20 else 1.0
+    errors = np.abs(jpeg.coefficients - source)[jpeg.unclipped][:, LOW]
+    return float(np.mean(errors > steps[LOW] / 2 + slack)) if len(errors) >= 20 else 1.0
 
 
 def saving_error(source: Patch, jpeg: Patch, encoding: Encoding) -> float:

@@ -15,9 +15,10 @@ from PIL import Image
 
 from upkin.core.orientation import Orientation
 from upkin.photos.encoding import Encoding
-from upkin.similarity import compression, edits
-from upkin.similarity.compression import Patch, Plane
+from upkin.similarity import compression, edits, noise
+from upkin.similarity.compression import Patch
 from upkin.similarity.link import Difference as D
+from upkin.similarity.noise import Plane
 
 Pixels = NDArray[np.uint8]
 
@@ -236,11 +237,11 @@ def _has_other_noise(first: _Side, second: _Side, edit: D) -> bool:
     if not (first.both_jpeg or lossless) or not 0.75 < second.roughness < 1.33:
         return False
     unexplained = min(first.unexplained, second.unexplained)
-    samples = (compression.noise_sample(patch.grey, 2048) for patch in (second.own, second.other))
+    samples = (noise.noise_sample(patch.grey, 2048) for patch in (second.own, second.other))
     if edit & (D.TONED | D.FILTERED):
-        return unexplained > 0.2 and compression.has_other_noise(*samples)
+        return unexplained > 0.2 and noise.has_other_noise(*samples)
     one_camera = second.has_others_steps and second.shares_blocks
-    return (one_camera and unexplained > 0.02) or compression.has_other_noise(*samples)
+    return (one_camera and unexplained > 0.02) or noise.has_other_noise(*samples)
 
 
 def _against(flag: D, second: bool | None) -> tuple[D, D]:
