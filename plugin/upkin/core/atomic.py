@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from zlib import crc32
 
@@ -21,16 +21,11 @@ def write_atomically(
 
     An existing file keeps its permissions and, where allowed, its owner; a new one gets `mode`
     less the umask. `before_replace` runs at the last moment and may raise to call the write off.
-    The temporary file's name depends on the target alone, so repeating a write that was killed
-    clears what it left. Two processes must not write one target at once.
     """
-    target = Path(os.path.realpath(target))
-    temporary = target.with_name(f".{crc32(os.fsencode(target.name)):08x}{TEMPORARY_SUFFIX}")
-    temporary.unlink(missing_ok=True)
-    try:
+    with replacing(target) as temporary:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            if target.exists():
-                _copy_access(target.stat(), temporary)
+            with contextlib.suppress(FileNotFoundError):
+                copy_access(target.stat(), temporary)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -38,6 +33,21 @@ def write_atomically(
             os.utime(temporary, ns=(mtime_ns, mtime_ns))
         if before_replace:
             before_replace()
+
+
+@contextlib.contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A hidden name beside `target`, for a file that takes its place unless the block raises.
+
+    The name depends on the target alone, so repeating a write that was killed clears what it left.
+    Two processes must not write one target at once.
+    """
+    if target.is_symlink():
+        target = Path(os.path.realpath(target))
+    temporary = target.with_name(f".{crc32(os.fsencode(target.name)):08x}{TEMPORARY_SUFFIX}")
+    temporary.unlink(missing_ok=True)
+    try:
+        yield temporary
         temporary.replace(target)
     except BaseException:
         with contextlib.suppress(OSError):
@@ -45,7 +55,7 @@ def write_atomically(
         raise
 
 
-def _copy_access(original: os.stat_result, path: Path) -> None:
+def copy_access(original: os.stat_result, path: Path) -> None:
     # Only root may give a file away, and FAT or SMB mounts refuse both calls.
     if hasattr(os, "chown"):
         for owner in (-1, original.st_uid):

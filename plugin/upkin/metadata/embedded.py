@@ -126,6 +126,14 @@ def read_metadata(photo: Path) -> exiv2.Image | None:
     return image
 
 
+def all_values(photo: Path) -> list[tuple[str, str]]:
+    """Every EXIF, IPTC and XMP value that the galleries can read, by exiv2's keys."""
+    if not (image := read_metadata(photo)):
+        return []
+    data = (image.exifData(), image.iptcData(), image.xmpData())
+    return sorted((datum.key(), datum.toString()) for each in data for datum in each)
+
+
 def _add_xmp_from_libheif(image: exiv2.Image, photo: Path) -> None:
     """exiv2 overlooks the XMP in some HEIF layouts, where exiftool, and so Immich, finds it."""
     import pillow_heif
