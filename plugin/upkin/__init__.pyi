@@ -9,3 +9,4 @@ from .core.errors import PhotoError as PhotoError
 from .core.errors import UpkinError as UpkinError
 from .core.progress import Progress as Progress
 from .core.progress import Record as Record
+from .library.history import Run as Run

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from upkin.library.history import OpenRun
 from upkin.library.journal import Journal
 
 A, B = Path("/photos/a.jpg"), Path(os.fsdecode(b"/photos/\xc3\xa9.jpg"))
@@ -22,8 +23,7 @@ def test_runs_are_listed_newest_first_after_a_restart(journal, tmp_path):
     with history.run("apply"), history.run("inner"):
         for path in (A, B, B):
             history.record("turn", path, b"1", {"to": str(path)})
-    history.source = "review"
-    with history.run("dismiss"):
+    with history.run(OpenRun("dismiss", "review")):
         history.record("turn", A, b"1", {})
     with closing(Journal(tmp_path)) as again:
         runs = again.history.runs()

@@ -12,7 +12,7 @@ from upkin.indexing.analyse import AnalysisJob, analyse
 from upkin.indexing.analyses import model_name
 from upkin.library.index import discard_index
 from upkin.library.library import open_library
-from upkin.linking.groups import list_groups, rejoin, separate
+from upkin.linking.groups import list_groups, separate, take_back
 from upkin.linking.related import related_to_file, related_to_indexed
 from upkin.sync.rules import Ask
 
@@ -96,7 +96,7 @@ def test_rejoining_takes_back_one_separation_only(linked):
     partings = part(linked, 1)
     assert linked.groups() == {} == linked.groups("scene")
     with open_library() as library:
-        rejoin(library, partings)
+        take_back(library, partings)
     assert linked.groups() == {1: {"a.jpg", "crop.jpg"}}
 
 
@@ -107,7 +107,7 @@ def test_of_two_identical_files_only_the_one_that_was_named_leaves(linked, album
     partings = part(linked, 1, named)
     assert linked.groups() == {1: four - {named}} == linked.scan()
     with open_library() as library:
-        rejoin(library, partings)
+        take_back(library, partings)
     assert linked.groups() == {1: four}
     part(linked, 1, named)
     album.scan(named, request=Ask.RESET)

@@ -8,7 +8,8 @@ from upkin.core.orientation import Orientation
 from upkin.core.settings import load_settings
 from upkin.hosts.darktable import mailbox
 from upkin.library.library import open_library
-from upkin.sync.decide import Decider, heading_for
+from upkin.sync.decide import Decider
+from upkin.sync.embed import heading_for
 from upkin.sync.rules import Ask
 
 

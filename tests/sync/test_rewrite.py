@@ -19,6 +19,7 @@ from upkin.core import splices
 from upkin.core.errors import PhotoError
 from upkin.core.orientation import Orientation
 from upkin.metadata.orientation_field import orientation_edits
+from upkin.photos.decode import read_photo
 from upkin.sync.rewrite import Rewrite, Trial, UnsuitableError, carry_out, check_writable, try_out
 
 WITH_XMP = xmp(attributes='tiff:Orientation="1" xmp:Rating="3"')
@@ -83,7 +84,7 @@ UNSUITABLE = {
 
 
 def rewritten(path, orientation=Orientation.TURN_90):
-    rewrite = try_out(Trial(path, orientation, path.parent))
+    rewrite = try_out(Trial(path, read_photo(path, 8).format, orientation, path.parent))
     check_writable(path, rewrite)
     carry_out(path, rewrite)
     return Rewrite.of_data(json.loads(json.dumps(rewrite.as_data())))
@@ -150,7 +151,7 @@ def test_a_browser_shows_the_turn(tmp_path):
             data = base64.b64encode(path.read_bytes()).decode()
             page.set_content(f'<img src="data:image/{way.split()[0]};base64,{data}">')
             sizes[way] = page.eval_on_selector("img", "i => [i.naturalWidth, i.naturalHeight]")
-    assert sizes == dict.fromkeys(sizes, [20, 30])
+    assert sizes == {way: [20, 30] for way in sizes}
 
 
 def test_the_second_picture_of_a_file_is_still_found(tmp_path):
@@ -213,7 +214,7 @@ def test_hard_links_stay_one_file(tmp_path):
 @pytest.mark.parametrize("way", ["jpeg", "jpeg field"])
 def test_a_file_that_has_changed_since_the_trial_is_left_alone(tmp_path, way):
     (path := tmp_path / "a.jpg").write_bytes(SUITABLE[way]())
-    rewrite = try_out(Trial(path, Orientation.TURN_90, tmp_path))
+    rewrite = try_out(Trial(path, "JPEG", Orientation.TURN_90, tmp_path))
     path.write_bytes(data := SUITABLE[way]() + b"more")
     with pytest.raises(PhotoError, match="changed meanwhile"):
         carry_out(path, rewrite)

@@ -6,9 +6,8 @@ import pytest
 
 from tests.album import CHECK, LEFT, RIGHT, UPSIDE_DOWN, foreign_sidecar, jpeg
 from upkin.core.orientation import Orientation
-from upkin.metadata.sidecar import Sidecar
+from upkin.metadata.sidecar import Sidecar, open_sidecar
 from upkin.sync.rules import Ask, TurnBy
-from upkin.sync.views import open_sidecar
 
 
 def test_only_photos_with_something_to_report_get_a_sidecar(album):

@@ -14,6 +14,7 @@ from upkin.core.progress import Collector, OnProgress, Progress
 from upkin.core.settings import Settings, load_settings
 from upkin.core.workers import Workers
 from upkin.hosts.installation import outdated_installations
+from upkin.library.history import SOURCE
 
 AnyPath = str | os.PathLike[str]
 AnyPaths = AnyPath | Iterable[AnyPath]
@@ -31,6 +32,8 @@ class Base:
         self._jobs = jobs
         self._overrides = settings
         self._resources = ExitStack()
+        self.source = SOURCE.get()
+        """The way in that the history names for what is done within `run`."""
         if outdated_installations():
             setup.installer.upgrade()
 

@@ -77,10 +77,8 @@ class Grouping(Base):
             if not (photo and photo.matches_file() and "copy" in index.links.groups_of(photo.id)):
                 raise UpkinError(f"{path} is in no group of copies. Scan its folder first.")
             compare = partial(linking.pairs.compare_distant_copies, index, workers=self._workers)
-            with Decider(library, self.settings()) as decider, library.journal.history.run("keep"):
-                others = set(index.photos.touched())
-                linking.groups.choose_keeper(library, photo, compare)
-                decider._sync_others(set(index.photos.touched()) - others)
+            with Decider(library, self.settings()) as decider:
+                decider.keep(photo, compare)
             group = linking.groups.get_group(index, index.links.groups_of(photo.id).get("copy", 0))
             if not group:
                 raise UpkinError(f"The copies of {path} have gone. Scan their folders again.")

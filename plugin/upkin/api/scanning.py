@@ -2,9 +2,13 @@
 
 from upkin import indexing
 from upkin.api.base import AnyPath, AnyPaths, AnyProgress, Base, as_paths, as_progress, operation
+from upkin.core.errors import UpkinError
 from upkin.core.progress import Record
+from upkin.library.history import History
 from upkin.library.library import open_library
-from upkin.sync.rules import Ask, Request
+from upkin.sync.embed import missing_turn
+from upkin.sync.rules import DIRECTIONS, Ask, Request
+from upkin.sync.steps import command_of
 
 
 class Scanning(Base):
@@ -49,11 +53,37 @@ class Scanning(Base):
         paths: AnyPaths,
         *,
         doubtful: bool = False,
+        embed: bool = False,
         dry_run: bool = False,
         progress: AnyProgress = None,
     ) -> list[Record]:
-        """Make the confident turns, as metadata; with `doubtful`, the best guesses too."""
-        return self._grant(Ask.ACCEPT if doubtful else Ask.APPLY, paths, dry_run, progress)
+        """Make the confident turns, as metadata; with `doubtful`, the best guesses too.
+
+        With `embed`, these and earlier turns are also written into the files that can take them.
+        """
+        request = Ask.ACCEPT if doubtful else Ask.APPLY
+        return self._grant(request, paths, dry_run, progress, embed=embed)
+
+    def turn(
+        self,
+        direction: str,
+        paths: AnyPaths,
+        *,
+        dry_run: bool = False,
+        progress: AnyProgress = None,
+    ) -> list[Record]:
+        """Turn photos `right`, `left` or `around` from how they are shown now, or `mirror` them."""
+        if direction not in DIRECTIONS:
+            raise UpkinError(f"`direction` is {direction!r}. Make it {', '.join(DIRECTIONS)}.")
+        return self._grant(DIRECTIONS[direction], paths, dry_run, progress)
+
+    @operation
+    def embed_turns(self, *, progress: AnyProgress = None) -> list[Record]:
+        """Write every turn made through Upkin into its file, wherever that is within reach."""
+        with open_library() as library:
+            photos = (library.index.photos.at(turn.path) for turn in library.journal.turns())
+            paths = [p.path for p in photos if p and missing_turn(library, p) and p.matches_file()]
+        return self._grant(Ask.APPLY, paths, False, progress, embed=True) if paths else []
 
     def undo(
         self, paths: AnyPaths, *, dry_run: bool = False, progress: AnyProgress = None
@@ -72,11 +102,17 @@ class Scanning(Base):
 
     @operation
     def _grant(
-        self, request: Request, paths: AnyPaths, dry_run: bool, progress: AnyProgress
+        self,
+        request: Request,
+        paths: AnyPaths,
+        dry_run: bool,
+        progress: AnyProgress,
+        embed: bool = False,
     ) -> list[Record]:
         settings, heard = self.settings(), as_progress(progress)
-        with open_library() as library:
-            indexing.scan.scan(
+        work = indexing.embed.turn_and_embed if embed else indexing.scan.scan
+        with open_library() as library, History.run(command_of(request) + " --embed" * embed):
+            work(
                 library,
                 as_paths(paths),
                 settings,

@@ -10,10 +10,11 @@ import click
 
 from upkin.cli.output import say
 from upkin.core.errors import UpkinError
+from upkin.library.history import SOURCE
 
 _SECTIONS = {
     "Find": ("scan", "orient", "similar", "groups", "watch"),
-    "Decide": ("review", "keep", "apply", "undo", "reset"),
+    "Decide": ("review", "keep", "apply", "turn", "history", "undo", "reset"),
     "Set up": ("install", "uninstall", "doctor", "service", "purge"),
 }
 _MODULES = {
@@ -23,7 +24,7 @@ _MODULES = {
     "scan": ("scan", "orient"),
     "setup": ("install", "uninstall", "doctor", "service", "purge"),
     "similar": ("similar",),
-    "turns": ("keep", "apply", "undo", "reset"),
+    "turns": ("apply", "turn", "history", "undo", "reset"),
     "watch": ("watch",),
 }
 
@@ -101,7 +102,7 @@ class _Commands(click.Group):
 def upkin() -> None:
     """Find the photos that lie sideways or upside down, and each photo's copies and look-alikes.
 
-    Upkin runs on your computer, sends nothing anywhere, and never changes a photo file.
+    Upkin runs on your computer, sends nothing anywhere, and changes no photo unless you ask.
     """
 
 
@@ -117,6 +118,7 @@ def main() -> None:
         if sys.platform == "win32" and isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.getLogger("upkin").addHandler(_MESSAGES)
+    SOURCE.set("command")
     try:
         upkin.main(prog_name="upkin", windows_expand_args=False)  # [1] or %x% in a name is text
     except (UpkinError, OSError) as error:

@@ -17,7 +17,8 @@ class Report(Progress):
         """Scripts get every record; people get a line for the first that `lists` picks."""
         self._listed, self._most = 0, most
         self.statuses: Counter[str] = Counter()
-        self.changed: dict[str, set[str]] = {"tags": set(), "turn": set()}
+        self.changed: dict[str, set[str]] = {"tags": set(), "turn": set(), "file": set()}
+        self.skipped: dict[str, str] = {}
         self.pending: dict[str, str] = {}
         self._problems: set[str] = set()
         self._as_json, self._lists = as_json, lists
@@ -49,7 +50,7 @@ class Report(Progress):
                 show(describe(record))
         if record.error:
             self.problem(f"{record.path}: {record.error}")
-        if record.changed or record.pending or record.sidecar_error:
+        if record.changed or record.pending or record.sidecar_error or record.skipped:
             self._count(record)
 
     def revised(self, record: Record) -> None:
@@ -62,6 +63,10 @@ class Report(Progress):
         if message not in self._problems:
             self._problems.add(message)
             self._tell_problem(message)
+
+    @property
+    def failures(self) -> int:
+        return len(self._problems)
 
     @property
     def failed(self) -> bool:
@@ -77,6 +82,8 @@ class Report(Progress):
     def _count(self, record: Record) -> None:
         for what in record.changed:
             self.changed[what].add(record.path)
+        if record.skipped:
+            self.skipped[record.path] = record.skipped
         if record.pending:
             self.pending[record.path] = record.pending
         if record.sidecar_error:

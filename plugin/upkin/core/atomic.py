@@ -42,9 +42,8 @@ def replacing(target: Path) -> Iterator[Path]:
     The name depends on the target alone, so repeating a write that was killed clears what it left.
     Two processes must not write one target at once.
     """
-    if target.is_symlink():
-        target = Path(os.path.realpath(target))
-    temporary = target.with_name(f".{crc32(os.fsencode(target.name)):08x}{TEMPORARY_SUFFIX}")
+    target = _resolved(target)
+    temporary = _temporary_beside(target)
     temporary.unlink(missing_ok=True)
     try:
         yield temporary
@@ -53,6 +52,19 @@ def replacing(target: Path) -> Iterator[Path]:
         with contextlib.suppress(OSError):
             temporary.unlink()
         raise
+
+
+def clear_temporary(target: Path) -> None:
+    """Remove what a write to `target` that was killed has left."""
+    _temporary_beside(_resolved(target)).unlink(missing_ok=True)
+
+
+def _resolved(target: Path) -> Path:
+    return Path(os.path.realpath(target)) if target.is_symlink() else target
+
+
+def _temporary_beside(target: Path) -> Path:
+    return target.with_name(f".{crc32(os.fsencode(target.name)):08x}{TEMPORARY_SUFFIX}")
 
 
 def copy_access(original: os.stat_result, path: Path) -> None:

@@ -1,7 +1,6 @@
 """A few small edits to a file's bytes, which can be made, checked and exactly reversed."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from os.path import commonprefix
 from typing import NamedTuple
 
 
@@ -18,13 +17,19 @@ def tidied(splices: Iterable[Splice]) -> list[Splice]:
     """In order, and cut down to the bytes that differ. Raises ValueError if two overlap."""
     kept: list[Splice] = []
     for offset, old, new in sorted(splices, key=lambda each: (each.offset, len(each.old))):
-        head = len(commonprefix([old, new]))
-        tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+        head = _alike(old, new)
+        tail = _alike(old[head:][::-1], new[head:][::-1])
         if old != new:
             if kept and offset + head < kept[-1].offset + len(kept[-1].old):
                 raise ValueError("its parts overlap")
             kept.append(Splice(offset + head, *(x[head : len(x) - tail] for x in (old, new))))
     return kept
+
+
+def _alike(one: bytes, other: bytes) -> int:
+    """How many bytes at their start."""
+    both = range(min(len(one), len(other)))
+    return next((at for at in both if one[at] != other[at]), len(both))
 
 
 def pieces(data: bytes, splices: Sequence[Splice]) -> Iterator[bytes | memoryview]:

@@ -31,6 +31,13 @@ class Choices:
         sql = "INSERT INTO choices (content, path, choice) VALUES (?, ?, ?) RETURNING serial"
         return int(self._database.column(sql, (content, os.fsencode(path), choice))[0])
 
+    def restore(self, content: bytes, choice: Choice) -> None:
+        """Put back one that was removed, in its old place among the others."""
+        self._database.execute(
+            "INSERT OR IGNORE INTO choices (serial, content, path, choice) VALUES (?, ?, ?, ?)",
+            (choice.serial, content, os.fsencode(choice.path), choice.choice),
+        )
+
     def remove(self, serial: int) -> None:
         self._database.execute("DELETE FROM choices WHERE serial = ?", (serial,))
 

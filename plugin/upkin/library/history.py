@@ -5,12 +5,17 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from upkin.library.database import Database
+
+SOURCE = ContextVar("source", default="python")
+"""The way in that new runs are put down to."""
+_OPEN: ContextVar["OpenRun | None"] = ContextVar("run", default=None)
 
 State = Literal["done", "left", "undone"]
 """`left` is a step that an undo passed over, because the user has changed the photo since."""
@@ -49,6 +54,7 @@ class Step:
 @dataclass
 class OpenRun:
     command: str
+    source: str = field(default_factory=SOURCE.get)
     id: int | None = None
     """None until it has changed something."""
     time: int = field(default_factory=lambda: int(time.time()))
@@ -57,19 +63,18 @@ class OpenRun:
 
 class History:
     def __init__(self, database: Database) -> None:
-        self.source = "python"
         self._database = database
-        self._open: OpenRun | None = None
 
+    @staticmethod
     @contextmanager
-    def run(self, command: str) -> Iterator[OpenRun]:
-        """The steps recorded in the block are one run. An inner run joins the outer."""
-        outer = self._open
-        self._open = outer or OpenRun(command)
+    def run(run: str | OpenRun) -> Iterator[OpenRun]:
+        """The steps that this thread records in the block are one run. An inner joins the outer."""
+        opened = _OPEN.get() or (OpenRun(run) if isinstance(run, str) else run)
+        outer = _OPEN.set(opened)
         try:
-            yield self._open
+            yield opened
         finally:
-            self._open = outer
+            _OPEN.reset(outer)
 
     def record(self, kind: str, path: Path, content: bytes, data: Mapping[str, Any]) -> Step:
         """Call this before the change. `data` is all that undoing it needs, and fits in JSON."""
@@ -79,7 +84,7 @@ class History:
             if run.id is None:
                 run.id = self._database.execute(
                     "INSERT INTO runs (token, time, command, source) VALUES (?, ?, ?, ?)",
-                    (run.token, run.time, run.command, self.source),
+                    (run.token, run.time, run.command, run.source),
                 ).lastrowid
             step = self._database.execute(
                 "INSERT INTO steps (run, kind, content, path, data) VALUES (?, ?, ?, ?, ?)",

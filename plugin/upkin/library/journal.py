@@ -11,6 +11,7 @@ from upkin.library.choices import Choices
 from upkin.library.database import Database
 from upkin.library.history import File, History
 from upkin.library.photo import IndexedPhoto
+from upkin.library.rewrites import Rewrites
 
 FORMAT = 2
 FILE_NAME = "journal.db"
@@ -58,6 +59,7 @@ class Turn:
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.database = Database(folder / FILE_NAME, FORMAT, durable=True)
+        self.rewrites = Rewrites(self.database)
         self.history = History(self.database)
         self.choices = Choices(self.database)
 

@@ -41,6 +41,10 @@ class Library:
         self._backed_up_rows = opened.database.changed_rows
         return opened
 
+    def commits_by_others(self) -> list[int]:
+        """Differs whenever another command has changed the index or the journal."""
+        return [each.database.value("PRAGMA data_version") for each in (self.index, self.journal)]
+
     def recall_departures(self) -> None:
         """Tell a new index of the files that the journal knows, which may have moved since."""
         if not self.index.fact("recalled"):

@@ -1,10 +1,12 @@
 """The groups as people see them, and their word on a keeper and on what is "not the same"."""
 
-import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from upkin.library.choices import Choice
+from upkin.library.history import Step
 from upkin.library.index import Index
 from upkin.library.library import Library
 from upkin.library.links import Seat
@@ -17,8 +19,9 @@ from upkin.similarity.link import COPY, SCENE, Difference
 
 KINDS = (COPY, SCENE)
 
-Parting = tuple[bytes, bytes]
-"""Two contents that the user has parted, or one and itself followed by the path of one file."""
+_STEP = "choices"
+
+Parting = Step
 
 
 @dataclass(frozen=True)
@@ -116,23 +119,15 @@ def choose_keeper(library: Library, photo: IndexedPhoto, compare: Compare | None
     library.index.links.regroup_later([photo.id])
     with journal.database.transaction():
         serial = journal.choices.add(content, photo.path, "keeper")
-        journal.history.record("keeper", photo.path, content, {"serial": serial})
+        journal.history.record(_STEP, photo.path, content, {"added": [serial]})
     regroup_around(library, [photo.id], compare)
 
 
-def forget_keeper(library: Library, content: bytes, serial: int) -> None:
-    """Take back one `choose_keeper`."""
-    photos = [photo.id for photo in library.index.photos.with_content(content)]
-    library.index.links.regroup_later(photos)
-    library.journal.choices.remove(serial)
-    regroup_around(library, photos)
-
-
-def separate(library: Library, group: int, photos: Collection[int] | None = None) -> list[Parting]:
+def separate(library: Library, group: int, photos: Collection[int] | None = None) -> list[Step]:
     """Take photos out of a group for good; with None, break the whole group up.
 
     A photo's copies leave a scene with it. The journal remembers it until `upkin reset`. Photos
-    whose tags must change are touched. Returns what `rejoin` needs to take it back.
+    whose tags must change are touched. Each member gets a step in the history.
     """
     index, journal = library.index, library.journal
     members = [index.photos.get(seat.photo) for seat in index.links.seats(group)]
@@ -146,48 +141,31 @@ def separate(library: Library, group: int, photos: Collection[int] | None = None
     }
     everything = set().union(*shots.values())
     index.links.regroup_later(photo.id for photo in members)
-    partings = []
-    with journal.database.transaction():
+    said: dict[int, dict[str, Any]] = {
+        photo.id: {"content": content_of(photo).hex(), "parted": []} for photo in members
+    }
+    with journal.database.transaction(), journal.history.run("not the same"):
         for photo in leaving:
             if (own := content_of(photo)) in staying:  # It has an identical twin, which stays.
-                journal.choices.add(own, photo.path, "apart")
-                partings.append((own, own + os.fsencode(photo.path)))
+                said[photo.id]["added"] = [journal.choices.add(own, photo.path, "apart")]
                 continue
             others = everything - shots[own]
             for content in shots[own]:
                 new = (others or {content}) - journal.apart_from(content)
                 journal.keep_apart(content, new)
-                partings += [(content, other) for other in new]
+                said[photo.id]["parted"] += [(content.hex(), other.hex()) for other in sorted(new)]
+        steps = [
+            journal.history.record(_STEP, photo.path, content_of(photo), said[photo.id])
+            for photo in members
+        ]
     regroup_around(library, [photo.id for photo in members])
-    return partings
+    return steps
 
 
 def _shot_of(index: Index, photo: IndexedPhoto) -> set[bytes]:
     group = index.links.groups_of(photo.id).get(COPY)
     seats: list[Seat] = index.links.seats(group) if group else []
     return {content_of(photo), *(content_of(index.photos.get(seat.photo)) for seat in seats)}
-
-
-def rejoin(library: Library, partings: Collection[Parting]) -> None:
-    """Take back one `separate`, and nothing that the user said before it."""
-    index, journal = library.index, library.journal
-    parted: dict[bytes, set[bytes]] = {}
-    for content, other in partings:
-        parted.setdefault(content, set()).add(other)
-    photos = [photo.id for content in parted for photo in index.photos.with_content(content)]
-    index.links.regroup_later(photos)
-    with journal.database.transaction():
-        for content, others in parted.items():
-            kept = journal.apart_from(content) - others
-            journal.forget_apart(content)
-            journal.keep_apart(content, kept)
-            files = {other[len(content) :] for other in others} - {b""}
-            apart = [each for each in journal.choices.of(content) if each.choice == "apart"]
-            named = [each for each in apart if os.fsencode(each.path) in files]
-            # A file that has moved since is the last that was taken out.
-            for each in named or apart[len(apart) - len(files) :]:
-                journal.choices.remove(each.serial)
-    regroup_around(library, photos)
 
 
 def forget_choices(library: Library, photo: IndexedPhoto) -> None:
@@ -197,6 +175,40 @@ def forget_choices(library: Library, photo: IndexedPhoto) -> None:
     if choices or journal.apart_from(content):
         library.index.links.regroup_later([photo.id])
         with journal.database.transaction():
+            data = {
+                "joined": sorted(other.hex() for other in journal.apart_from(content)),
+                "removed": [(each.serial, each.choice) for each in choices],
+            }
+            journal.history.record(_STEP, photo.path, content, data)
             journal.forget_apart(content)
             for each in choices:
                 journal.choices.remove(each.serial)
+
+
+def take_back(library: Library, steps: Sequence[Step]) -> None:
+    """Undo the steps of the functions above, and nothing that the user said before or since."""
+    index, journal = library.index, library.journal
+    # A file that has been saved again since has passed what was said on to its new content.
+    versions: dict[str, set[bytes]] = {}
+    for step in steps:
+        versions.setdefault(step.data.get("content", ""), set()).add(step.content)
+    parted: dict[bytes, set[bytes]] = {}
+    for pair in (pair for step in steps for pair in step.data.get("parted", ())):
+        ours, theirs = ({bytes.fromhex(each), *versions.get(each, ())} for each in pair)
+        for content in ours:
+            parted.setdefault(content, set()).update(theirs)
+    contents = {step.content for step in steps}
+    photos = [photo.id for content in contents for photo in index.photos.with_content(content)]
+    index.links.regroup_later(photos)
+    with journal.database.transaction():
+        for content, others in parted.items():
+            kept = journal.apart_from(content) - others
+            journal.forget_apart(content)
+            journal.keep_apart(content, kept)
+        for step in steps:
+            journal.keep_apart(step.content, map(bytes.fromhex, step.data.get("joined", ())))
+            for serial in step.data.get("added", ()):
+                journal.choices.remove(serial)
+            for serial, choice in step.data.get("removed", ()):
+                journal.choices.restore(step.content, Choice(serial, step.path, choice))
+    regroup_around(library, photos)

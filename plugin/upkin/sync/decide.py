@@ -1,16 +1,19 @@
 """Carrying out what the user decides while looking at a photo."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, Self
 
+from upkin import linking
 from upkin.core.errors import UpkinError
 from upkin.core.orientation import Orientation
 from upkin.core.progress import Record
 from upkin.core.settings import Settings
+from upkin.library.history import Step
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
-from upkin.linking import groups
-from upkin.sync.rules import Ask, Request, TurnBy
+from upkin.sync.embed import heading_for as heading_for
+from upkin.sync.rules import Ask, Show
 from upkin.sync.syncer import Syncer
 
 
@@ -41,52 +44,49 @@ class Decider:
         sent twice or the gallery has turned the photo meanwhile.
         """
         assert photo.analysis
-        if isinstance(choice, Orientation):
-            self._sync(photo, None)
-            record = self._sync(photo, self._request_for(self._photos.get(photo.id), choice))
-        else:
-            record = self._sync(photo, choice)
+        [record] = self.decide_all([(photo, choice)])
+        if not record:
+            raise UpkinError("The file has changed or is out of reach. Scan its folder again.")
         same = self._photos.with_content(photo.analysis.content)
-        twins = [twin.id for twin in same if twin.usable and twin.id != photo.id]
-        if twins:
-            self._sync_others(set(twins).intersection(self._photos.touched()))
-        return Outcome(record, twins)
+        return Outcome(record, [twin.id for twin in same if twin.usable and twin.id != photo.id])
 
-    def separate(self, group: int, photo: int | None) -> tuple[list[groups.Parting], list[Record]]:
+    def decide_all(
+        self, choices: Iterable[tuple[IndexedPhoto, Ask | Orientation]]
+    ) -> Iterator[Record | None]:
+        """`decide` for each, at a fraction of the cost. None is a file that is out of reach."""
+        requests = (
+            (photo.id, Show(choice) if isinstance(choice, Orientation) else choice)
+            for photo, choice in choices
+        )
+        with self._syncing_the_touched():
+            yield from (task.record for task in self._syncer.sync_all(requests))
+
+    def separate(self, group: int, photo: int | None) -> tuple[list[Step], list[Record]]:
         """Take a photo out of a group, or break the group up, and correct the members' tags."""
+        with self._syncing_the_touched() as records:
+            steps = linking.groups.separate(self.library, group, None if photo is None else [photo])
+        return steps, records
+
+    def rejoin(self, steps: list[Step]) -> list[Record]:
+        with self._syncing_the_touched() as records:
+            linking.groups.take_back(self.library, steps)
+        self.library.journal.history.mark(steps, "undone")
+        return records
+
+    def keep(self, photo: IndexedPhoto, compare: "linking.groups.Compare") -> list[Record]:
+        """Make a photo the keeper of its copy group, and correct the members' tags."""
+        with self._syncing_the_touched() as records, self.library.journal.history.run("keep"):
+            linking.groups.choose_keeper(self.library, photo, compare)
+        return records
+
+    @contextmanager
+    def _syncing_the_touched(self) -> Iterator[list[Record]]:
+        """Only what the block touches: the rest is for the scan or watcher that touched it."""
         anothers = set(self._photos.touched())
-        partings = groups.separate(self.library, group, None if photo is None else [photo])
-        return partings, self._sync_others(set(self._photos.touched()) - anothers)
-
-    def rejoin(self, partings: Collection[groups.Parting]) -> list[Record]:
-        anothers = set(self._photos.touched())
-        groups.rejoin(self.library, partings)
-        return self._sync_others(set(self._photos.touched()) - anothers)
-
-    def _sync_others(self, touched: Iterable[int]) -> list[Record]:
-        """Only what a decision touched: the rest is for the scan or watcher that touched it."""
-        records = [self._syncer.sync(photo, in_scope=False) for photo in sorted(touched)]
-        return [record for record in records if record]
-
-    def _sync(self, photo: IndexedPhoto, request: Request | None) -> Record:
-        if record := self._syncer.sync(photo.id, request):
-            return record
-        raise UpkinError("The file has changed or is out of reach. Scan its folder again.")
-
-    def _request_for(self, photo: IndexedPhoto, wanted: Orientation) -> Request | None:
-        assert photo.analysis
-        if photo.standing.decided:
-            if not heading_for(self.library, photo).turn_to(wanted):
-                return None
-        elif photo.standing.turn and not wanted.turn_to(photo.analysis.upright):
-            return Ask.ACCEPT
-        return TurnBy(photo.shown.turn_to(wanted))
-
-
-def heading_for(library: Library, photo: IndexedPhoto) -> Orientation:
-    """How the photo is shown once its host has done what waits for it."""
-    assert photo.analysis
-    change = library.index.photos.change(photo.id) if photo.standing.pending else None
-    if change and change.turns:
-        return change.orientation or photo.analysis.embedded
-    return photo.shown
+        records: list[Record] = []
+        try:
+            yield records
+        finally:
+            touched = ((photo, None) for photo in self._photos.touched() if photo not in anothers)
+            tasks = self._syncer.sync_all(touched, in_scope=False)
+            records.extend(task.record for task in tasks if task.record)

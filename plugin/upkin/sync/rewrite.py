@@ -62,6 +62,7 @@ class Rewrite:
 
 class Trial(NamedTuple):
     path: Path
+    format: str
     orientation: Orientation
     scratch: Path
     """A folder for the copy."""
@@ -74,14 +75,14 @@ def try_out(trial: Trial) -> Rewrite:
     from upkin.metadata.orientation_field import FORMATS, orientation_edits
     from upkin.photos.decode import read_photo
 
-    path, orientation, scratch = trial
+    path, format, orientation, scratch = trial
+    if format not in FORMATS:
+        raise UnsuitableError(f"Upkin does not write to {format} files")
     old_content, old = content_key(path), read_photo(path, 64)
-    if old.format not in FORMATS:
-        raise UnsuitableError(f"Upkin does not write to {old.format} files")
     with open_photo(path) as file:
         data = file.read()
     try:
-        edits = orientation_edits(data, old.format, orientation)
+        edits = orientation_edits(data, format, orientation)
     except ValueError as error:
         raise UnsuitableError(error) from error
     if not edits:
@@ -99,7 +100,8 @@ def try_out(trial: Trial) -> Rewrite:
     def unchanging(values: list[tuple[str, str]]) -> list[tuple[str, str]]:
         return [(key, value) for key, value in values if not _MAY_DIFFER.fullmatch(key)]
 
-    if (new.width, new.height, new.pixels.data) != (old.width, old.height, old.pixels.data):
+    before, after = ((x.format, x.width, x.height, x.pixels.tobytes()) for x in (old, new))
+    if before != after or old.format != format:
         raise UnsuitableError("its picture would not survive the change")
     if unchanging(values) != unchanging(all_values(path)):
         raise UnsuitableError("the change would disturb its other metadata")

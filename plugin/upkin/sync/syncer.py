@@ -1,4 +1,4 @@
-"""Making sidecars and hosts agree with the index and the journal, one photo at a time.
+"""Making sidecars and hosts agree with the index and the journal.
 
 Each step is safe to repeat: the journal says what is wanted before a file is written, and the
 index says what was seen only after. So a command that is killed is finished by the next one.
@@ -6,22 +6,29 @@ index says what was seen only after. So a command that is killed is finished by 
 
 import logging
 import time
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from upkin.core.errors import SidecarChangedError, SidecarError, UpkinError
+from upkin import metadata
+from upkin.core.errors import PhotoError, SidecarChangedError, SidecarError, UpkinError
 from upkin.core.progress import Record
 from upkin.core.settings import Settings
+from upkin.library.history import OpenRun, Step
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto, LastSeen
 from upkin.metadata.sidecar_names import sidecar_mark
-from upkin.sync import followers, rules
-from upkin.sync.rules import Ask, Entry, Request
+from upkin.sync import embed, followers, rules, steps
+from upkin.sync.rules import Ask, Entry, Request, Restore
 from upkin.sync.tags import Target, target_for
 from upkin.sync.views import View, Views
 
 log = logging.getLogger(__name__)
 
 _ATTEMPTS = 5
+_BATCH = 50
+"""Photos that share their transactions, during which other commands wait."""
+_PAUSE = 30.0
+"""Seconds without a turn after which the watcher's next one begins a new run."""
 _BETWEEN_DELIVERIES = 5.0
 """Seconds before a gallery that could not take its changes is tried again."""
 
@@ -36,8 +43,11 @@ class Syncer:
         self.settings = settings
         self.dry_run = dry_run
         self.views = Views.load()
+        self._run: OpenRun | None = None
+        self._last_granted = 0.0
         self._waiting_hosts: set[str] = set()
         self._refused: dict[str, float] = {}
+        embed.finish_interrupted(library, self.views)
 
     def sync(
         self, photo_id: int, request: Request | None = None, *, in_scope: bool = True
@@ -47,20 +57,50 @@ class Syncer:
         A photo that is not `in_scope` of the command is only here because its group changed.
         None means that the file is not as the index has it, so that nothing can be concluded.
         """
-        index = self.library.index
-        for attempts_left in reversed(range(_ATTEMPTS)):
+        return next(self.sync_all([(photo_id, request)], in_scope=in_scope)).record
+
+    def sync_all(
+        self, requests: Iterable[tuple[int, Request | None]], *, in_scope: bool = True
+    ) -> Iterator["Task"]:
+        """`sync` for each, at a fraction of the cost. They come back finished, and in order."""
+        batch: list[Task] = []
+        for photo_id, request in requests:
+            batch.append(Task(self, photo_id, request, in_scope))
+            if len(batch) == _BATCH:
+                yield from self._finish(batch)
+                batch = []
+        yield from self._finish(batch)
+
+    def run_for(self, request: Request | None) -> OpenRun:
+        """Where the caller has opened no run, one lasts until there is a pause."""
+        command, now = steps.command_of(request), time.monotonic()
+        if not self._run or self._run.command != command or now > self._last_granted + _PAUSE:
+            self._run = OpenRun(command)
+        self._last_granted = now
+        return self._run
+
+    def _finish(self, tasks: Sequence["Task"]) -> Sequence["Task"]:
+        index, journal = self.library.index, self.library.journal
+        while waiting := [task for task in tasks if not task.finished]:
             with index.transaction():
-                photo = index.photos.get(photo_id)
-                view = self.views.view(photo.path)
-                waits = photo.arriving and not self.dry_run
-                if waits or not photo.matches_file() or not (in_scope or photo.last_seen.shown):
-                    index.photos.defer(photo_id)
-                    return None
-                record = _Attempt(self, photo, view, in_scope).run(request, attempts_left > 0)
-            if record:
-                self._waiting_hosts.update(filter(None, [record.pending]))
-                return record
-        return None
+                contents: set[bytes] = set()
+                with journal.database.transaction():
+                    planned = [task for task in waiting if task.plan(contents)]
+                if not any(task.needs_commit for task in planned):
+                    self._carry_out(planned)
+                    continue
+                commits = self.library.commits_by_others()
+            with index.transaction():
+                if commits == self.library.commits_by_others():
+                    self._carry_out(planned)
+        self._waiting_hosts.update(t.record.pending or "" for t in tasks if t.record)
+        return tasks
+
+    def _carry_out(self, planned: Sequence["Task"]) -> None:
+        if planned:
+            with self.library.journal.database.transaction():
+                for task in planned:
+                    task.carry_out()
 
     def notify_hosts(self) -> None:
         """Tell the hosts that have changes waiting, and make those for their databases."""
@@ -84,57 +124,142 @@ class Syncer:
         self.sync(photo_id, in_scope=False)
 
 
-class _Attempt:
-    """One try at syncing a photo, within one transaction of the index."""
+class Task:
+    """Syncing one photo: a plan that goes into the journal, and then the write, perhaps again."""
 
-    def __init__(self, syncer: Syncer, photo: IndexedPhoto, view: View, in_scope: bool) -> None:
-        assert photo.analysis
-        self._syncer, self._photo, self._analysis = syncer, photo, photo.analysis
+    _photo: IndexedPhoto
+    _view: View
+    _goal: Target
+
+    def __init__(
+        self, syncer: Syncer, photo_id: int, request: Request | None, in_scope: bool
+    ) -> None:
+        self.photo_id = photo_id
+        self.finished = self.needs_commit = False
+        self.record: Record | None = None
+        self.left: str | None = None
+        """Why a `Restore` was not granted."""
+        self._syncer, self._request, self._in_scope = syncer, request, in_scope
         self._index, self._journal = syncer.library.index, syncer.library.journal
+        self._attempts_left = _ATTEMPTS
+        self._before: Entry | None = None
+        """As it was when the request was granted, which happens once."""
+        self._step: Step | None = None
+        self._changed: tuple[str, ...] = ()
+        if request in (Ask.UNDO, Ask.REOPEN):
+            self._restore_file()
+
+    def plan(self, contents: set[bytes]) -> bool:
+        """Whether there is a sidecar to write. `contents` are those of the round's other photos."""
+        self._photo = photo = self._index.photos.get(self.photo_id)
+        if photo.analysis and photo.analysis.content in contents:
+            return False  # identical files share their decisions, so they take turns
+        self._view = view = self._syncer.views.view(photo.path)
+        unsettled = photo.arriving and not self._syncer.dry_run
+        if unsettled or not (photo.matches_file() and (self._in_scope or photo.last_seen.shown)):
+            self._index.photos.defer(photo.id)
+            return self._end(None)
+        self._look()
+        contents.add(self._analysis.content)
+        if view.error:
+            return self._end(self._give_up(view.error))
+        noticed = rules.notice_removals(
+            self._notice_turns(self._stored), photo.last_seen.tags, view
+        )
+        entry = noticed if self._before else self._grant(noticed)
+        self._goal = target = self._target(entry, acting=self._request is not None)
+        changed = target.differences(view)
+        self._changed = tuple(sorted({*self._changed, *changed}))
+        if self._syncer.dry_run:
+            return self._end(self._record(noticed)._replace(changed=self._changed))
+
+        self._remember(entry)
+        cleans = view.removed_tags and (self._xmp or self._served or self._request)
+        if not (view.sidecar and (changed or cleans or view.sidecar.stale)):
+            return self._end(self._conclude())
+        self._journal.note_written(photo.path.parent)
+        last = photo.last_seen
+        expected = last._replace(tags=frozenset(p for p in last.tags if p[1] in target.tags))
+        if entry.turn and entry.turn.state == "undoing" and last.shown:
+            expected = expected._replace(shown=entry.turn.before)
+        # Commit this first, or a crash would make our own change look like the user's.
+        self.needs_commit = expected != last
+        if self.needs_commit:
+            self._index.photos.set_last_seen(photo.id, expected)
+            self._index.photos.touch([photo.id])
+        return True
+
+    def carry_out(self) -> None:
+        views, path, target = self._syncer.views, self._photo.path, self._goal
+        assert self._view.sidecar
+        self._attempts_left -= 1
+        try:
+            quiet = views.rereads_sidecars(str(path.parent))
+            self._view.sidecar.write(
+                metadata.sidecar.Fields(target.tags, target.links, target.recorded), quiet=quiet
+            )
+            view = views.view(path)
+            if view.error:
+                raise view.error
+        except SidecarError as error:
+            if not (isinstance(error, SidecarChangedError) and self._attempts_left):
+                self._withdraw()
+                self._end(self._give_up(error))
+            return
         self._view = view
-        self._in_scope = in_scope
-        self._served = syncer.views.serves(str(photo.path.parent), view.owner)
-        self._xmp = syncer.settings.xmp and in_scope
+        self._end(self._conclude())
+
+    def _end(self, record: Record | None) -> bool:
+        self.record, self.finished = record, True
+        return False
+
+    def _restore_file(self) -> None:
+        """A turn that was written into the file comes out of it first."""
+        syncer = self._syncer
+        try:
+            if embed.take_back_all(
+                syncer.library, syncer.views, self.photo_id, dry_run=syncer.dry_run
+            ):
+                self._changed = ("file", "turn")
+        except PhotoError as error:
+            self._end(Record.of_error(self._index.photos.get(self.photo_id).path, error))
+
+    def _look(self) -> None:
+        syncer, photo = self._syncer, self._photo
+        assert photo.analysis
+        self._analysis = photo.analysis
+        self._served = syncer.views.serves(str(photo.path.parent), self._view.owner)
+        self._xmp = syncer.settings.xmp and self._in_scope
         self._xmp |= photo.last_seen.xmp and (syncer.settings.xmp or syncer.deciding)
         turn = self._journal.turn(self._analysis.content, photo.path)
         self._stored = Entry(self._journal.decisions(self._analysis.content), turn)
 
-    def run(self, request: Request | None, may_retry: bool) -> Record | None:
-        """None asks for another attempt."""
-        if self._view.error:
-            return self._give_up(self._view.error)
-        noticed = rules.notice_removals(
-            self._notice_turns(self._stored), self._photo.last_seen.tags, self._view
-        )
-        granted = request or (Ask.APPLY if self._turns_by_itself() else None)
-        entry = rules.grant(granted, noticed, self._photo, self._view) if granted else noticed
-        target = self._target(entry, acting=request is not None)
-        changed = target.differences(self._view)
-        if self._syncer.dry_run:
-            return self._record(noticed)._replace(changed=changed)
+    def _grant(self, entry: Entry) -> Entry:
+        """The entry with the request granted, which goes into the history as a step."""
+        self._before, view, embedded = entry, self._view, self._analysis.embedded
+        if not (request := self._request or (Ask.APPLY if self._turns_by_itself() else None)):
+            return entry
+        granted = rules.grant(request, entry, self._photo, view)
+        before, after = (rules.state_of(each, view, embedded) for each in (entry, granted))
+        if isinstance(request, Restore):
+            self.left = rules.obstacle(request, entry, view, embedded)
+        elif before != after and not self._syncer.dry_run:
+            if not self._request:  # or it would be turned again as soon as it is moved
+                before = before._replace(decisions=entry.decide("dismissed").decisions)
+            history = self._journal.history
+            with history.run(self._syncer.run_for(self._request)):
+                data = steps.data_of(Restore(before, after))
+                self._step = history.record("turn", self._photo.path, self._analysis.content, data)
+        return granted
 
-        self._remember(entry)
-        seen = self._photo.last_seen.tags
-        kept = frozenset(pair for pair in seen if pair[1] in target.tags)
-        if "tags" in changed and kept != seen and may_retry:
-            # Commit this first, or a crash would make our own removal look like the user's.
-            self._index.photos.set_seen(self._photo.id, kept)
-            self._index.photos.touch([self._photo.id])
-            return None
-        if changed or (self._view.removed_tags and (self._xmp or self._served or request)):
-            try:
-                self._write(target)
-            except SidecarError as error:
-                if isinstance(error, SidecarChangedError) and may_retry:
-                    return None
-                if entry.turn and entry.turn.state == "wanted":
-                    # A turn that failed must not happen by surprise some other day.
-                    earlier = noticed.turn if noticed.turn != entry.turn else None
-                    self._remember(replace(noticed, turn=earlier))
-                return self._give_up(error)
-        if entry.turn:
-            self._remember(self._notice_turns(entry))
-        return self._conclude(target)._replace(changed=changed)
+    def _withdraw(self) -> None:
+        """A turn that failed must not happen by surprise some other day."""
+        assert self._before
+        if (turn := self._stored.turn) and turn.state == "wanted":
+            earlier = self._before.turn if self._before.turn != turn else None
+            self._remember(replace(self._before, turn=earlier))
+            if self._step:
+                self._journal.history.drop(self._step)
 
     def _notice_turns(self, entry: Entry) -> Entry:
         return rules.notice_turns(entry, self._photo, self._view, self._served)
@@ -164,23 +289,10 @@ class _Attempt:
             self._index.photos.touch([twin.id for twin in self._index.photos.with_content(content)])
         self._stored = entry
 
-    def _write(self, target: Target) -> None:
-        """Write the sidecar, unless a host owns the photo, and look at the result."""
-        from upkin.metadata.sidecar import Fields
-
-        if self._view.sidecar:
-            self._journal.note_written(self._photo.path.parent)
-            quiet = self._syncer.views.rereads_sidecars(str(self._photo.path.parent))
-            self._view.sidecar.write(
-                Fields(target.tags, target.links, target.recorded), quiet=quiet
-            )
-            view = self._syncer.views.view(self._photo.path)
-            if view.error:
-                raise view.error
-            self._view = view
-
-    def _conclude(self, target: Target) -> Record:
-        view, photo = self._view, self._photo
+    def _conclude(self) -> Record:
+        view, photo, target = self._view, self._photo, self._goal
+        if self._stored.turn:
+            self._remember(self._notice_turns(self._stored))
         shown = view.on_record.shown(self._analysis.embedded, self._stored.turn)
         now = rules.standing(self._stored, self._analysis, shown)
         change = target.as_change(view) if view.owner and target.differences(view) else None
@@ -195,19 +307,14 @@ class _Attempt:
         seen = frozenset(
             (where, tag) for where, tags in view.tags.items() for tag in tags & target.tags
         )
-        last_seen = LastSeen(
-            shown,
-            view.owner,
-            seen,
-            self._xmp or photo.last_seen.xmp,
-            sidecar_mark(photo.path) if view.stamp else None,
-        )
+        mark = sidecar_mark(photo.path) if view.stamp else None
+        last_seen = LastSeen(shown, view.owner, seen, self._xmp or photo.last_seen.xmp, mark)
         scene_tags = self._syncer.settings.scene_tags
         stamp = (
             self._syncer.views.policy(str(photo.path.parent), self._xmp, scene_tags) + view.stamp
         )
         self._index.photos.store_standing(photo.id, now, last_seen, change, stamp)
-        return record
+        return record._replace(changed=self._changed)
 
     def _record(self, entry: Entry) -> Record:
         shown = self._view.on_record.shown(self._analysis.embedded, entry.turn)

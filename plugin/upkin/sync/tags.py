@@ -9,7 +9,7 @@ from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.library.index import Index
 from upkin.library.photo import Change, IndexedPhoto, Standing
-from upkin.sync.rules import Entry, standing
+from upkin.sync.rules import Entry, field_for, standing
 from upkin.sync.views import View
 
 _MOST_LINKS = 100
@@ -83,4 +83,4 @@ def _recorded(entry: Entry, view: View, embedded: Orientation) -> str | None:
         return None if hosted == embedded else str(hosted.value)
     if turn is None or turn.state == "done":
         return view.recorded
-    return turn.field_before if turn.state == "undoing" else str(turn.after.value)
+    return turn.field_before if turn.state == "undoing" else field_for(turn, view, embedded)

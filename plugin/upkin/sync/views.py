@@ -3,16 +3,18 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from zlib import crc32
 
+from upkin import metadata
 from upkin.core.errors import SidecarError
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.hosts.gallery import Gallery, HostRecord
 from upkin.hosts.registry import galleries
-from upkin.metadata.sidecar_names import find_sidecar, sidecar_names
+from upkin.metadata.sidecar_names import sidecar_names
 from upkin.photos.walk import Listing
 from upkin.sync.shown import OnRecord
 
@@ -91,7 +93,9 @@ class Views:
         if not listing.sidecars and not any(records):
             return {}
         return {
-            name: _stamp(name, listing.sidecars.get, [each.get(name) for each in records])
+            name: _stamp(
+                name, listing.sidecars.get, listing.photos.get, [each.get(name) for each in records]
+            )
             for name in listing.photos
         }
 
@@ -99,7 +103,8 @@ class Views:
         folder = str(photo.parent)
         records = [host.records(folder, photo.name).get(photo.name) for host in self.hosts]
         # Stamp first and read after, so that a change in between shows as a change next time.
-        stamp = _stamp(photo.name, lambda name: _stat(os.path.join(folder, name)), records)
+        stat = partial(_stat, folder)
+        stamp = _stamp(photo.name, stat, stat, records)
         tags = {}
         hosted = owner = owned = follower = None
         for host, record in zip(self.hosts, records, strict=True):
@@ -114,7 +119,7 @@ class Views:
         if owned:
             return replace(view, recorded=_text(owned.orientation))
         try:
-            sidecar = open_sidecar(photo)
+            sidecar = metadata.sidecar.open_sidecar(photo)
         except SidecarError as error:
             return view if owner else replace(view, error=error)
         if owner or sidecar.darktable:
@@ -134,28 +139,28 @@ class Views:
         return on_record.shown(Orientation.NORMAL) if any(on_record) else None
 
 
-def open_sidecar(photo: Path) -> "Sidecar":
-    from upkin.metadata.sidecar import Sidecar  # a rescan that finds nothing new needs no exiv2
-
-    return Sidecar.open(photo, find_sidecar(photo), load_manifest().tags.root)
-
-
 def _stamp(
-    name: str, stat: Callable[[str], os.stat_result | None], records: Sequence[HostRecord | None]
+    name: str,
+    stat: Callable[[str], os.stat_result | None],
+    photo_stat: Callable[[str], os.stat_result | None],
+    records: Sequence[HostRecord | None],
 ) -> str:
-    sidecar = next(filter(None, map(stat, sidecar_names(name))), None)
-    if not sidecar and not any(records):
+    """A sidecar of ours follows its photo and a shared sidecar, so their changes count too."""
+    found = [stat(each) for each in sidecar_names(name)]
+    sidecars = list(filter(None, (found[0] or found[1], found[2] or found[3])))
+    if not sidecars and not any(records):
         return ""
     facts = (
-        sidecar and (sidecar.st_size, sidecar.st_mtime_ns, sidecar.st_ctime_ns),
+        [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in sidecars],
+        sidecars and (photo := photo_stat(name)) and photo.st_ctime_ns,
         [record and (*record[:2], sorted(record.tags), *record[3:]) for record in records],
     )
     return f"{crc32(ascii(facts).encode()):08x}"
 
 
-def _stat(path: str) -> os.stat_result | None:
+def _stat(folder: str, name: str) -> os.stat_result | None:
     try:
-        return os.stat(path)
+        return os.stat(os.path.join(folder, name))
     except OSError:
         return None
 

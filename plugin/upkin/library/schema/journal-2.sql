@@ -28,3 +28,6 @@ CREATE TABLE pictures (
 );
 -- The departures that the journal followed last, in case the index did not get to hear of it.
 CREATE TABLE followed (source TEXT NOT NULL, departure INTEGER NOT NULL);
+
+-- Photo files that are being written, until the index knows their new bytes.
+CREATE TABLE rewrites (path BLOB PRIMARY KEY, data TEXT NOT NULL);
