@@ -10,3 +10,6 @@ from .core.errors import UpkinError as UpkinError
 from .core.progress import Progress as Progress
 from .core.progress import Record as Record
 from .library.history import Run as Run
+from .tidying.results import SetAside as SetAside
+from .tidying.results import Spare as Spare
+from .tidying.results import Tidied as Tidied

@@ -8,8 +8,9 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar
 
-from upkin import setup
+from upkin import setup, tidying
 from upkin.core.errors import IndexDamagedError, UpkinError
+from upkin.core.locations import unfinished_tidy
 from upkin.core.progress import Collector, OnProgress, Progress
 from upkin.core.settings import Settings, load_settings
 from upkin.core.workers import Workers
@@ -36,6 +37,8 @@ class Base:
         """The way in that the history names for what is done within `run`."""
         if outdated_installations():
             setup.installer.upgrade()
+        if unfinished_tidy().exists():
+            tidying.moves.finish_interrupted(self.settings())
 
     def __enter__(self) -> Self:
         return self

@@ -16,6 +16,7 @@ from upkin.orientation.engines import ENGINES
 from upkin.sync.undo import Undoing, Undone, undo_run
 
 UNDOERS = {
+    "tidy": "upkin.tidying.tidy:undo_tidy",
     "turn": "upkin.sync.undoers:undo_turns",
     "embed": "upkin.sync.undoers:undo_embeds",
     "choices": "upkin.sync.undoers:undo_choices",

@@ -8,7 +8,7 @@ import click
 from upkin import Group, Library
 from upkin.api.grouping import KINDS
 from upkin.cli import options
-from upkin.cli.output import count, say, show, show_json
+from upkin.cli.output import amount, count, say, show, show_json
 from upkin.library.photo import IndexedPhoto
 
 
@@ -39,7 +39,7 @@ def groups(paths: tuple[Path, ...], kind: str | None, as_json: bool) -> None:
         say(" and ".join(count(n, f"{each} group") for each, n in totals.items()) + ".")
         if totals.get("copy"):
             spares = sum(group.roles.count("spare") for group in found)
-            room = _amount(sum(group.spare_bytes for group in found))
+            room = amount(sum(group.spare_bytes for group in found))
             say(f"{count(spares, 'spare')} {'takes' if spares == 1 else 'take'} {room}.")
 
 
@@ -69,10 +69,4 @@ def _facts(photo: IndexedPhoto) -> str:
     analysis = photo.analysis
     assert analysis
     size = f"{analysis.width:>5} x {analysis.height:<5}"
-    return f"{size} {analysis.format:<4} {_amount(photo.size):>8}"
-
-
-def _amount(size: int) -> str:
-    if size < 1e6:
-        return f"{size / 1e3:.0f} kB"
-    return f"{size / 1e6:.1f} MB" if size < 1e9 else f"{size / 1e9:.1f} GB"
+    return f"{size} {analysis.format:<4} {amount(photo.size):>8}"

@@ -14,7 +14,7 @@ from upkin.library.history import SOURCE
 
 _SECTIONS = {
     "Find": ("scan", "orient", "similar", "groups", "watch"),
-    "Decide": ("review", "keep", "apply", "turn", "history", "undo", "reset"),
+    "Decide": ("review", "keep", "apply", "turn", "tidy", "history", "undo", "reset"),
     "Set up": ("install", "uninstall", "doctor", "service", "purge"),
 }
 _MODULES = {
@@ -24,6 +24,7 @@ _MODULES = {
     "scan": ("scan", "orient"),
     "setup": ("install", "uninstall", "doctor", "service", "purge"),
     "similar": ("similar",),
+    "tidy": ("tidy",),
     "turns": ("apply", "turn", "history", "undo", "reset"),
     "watch": ("watch",),
 }

@@ -55,6 +55,12 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def amount(size: int) -> str:
+    if size < 1e6:
+        return f"{size / 1e3:.0f} kB"
+    return f"{size / 1e6:.1f} MB" if size < 1e9 else f"{size / 1e9:.1f} GB"
+
+
 def printable(text: str) -> str:
     """A file name must not be able to break a line or steer the terminal."""
     return text if text.isprintable() else "".join(map(_escaped, text))

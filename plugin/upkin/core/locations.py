@@ -32,6 +32,11 @@ def private_folder(*names: str) -> Path:
     return folder
 
 
+def unfinished_tidy() -> Path:
+    """A file that exists while photos are being moved, and after a kill until that is finished."""
+    return state_folder() / "tidy.unfinished"
+
+
 def bundled(name: str) -> Path:
     """`manifest.json` or `models`: inside the package in a wheel, at the top of a checkout."""
     packaged = _PACKAGE / "bundled"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from upkin.core.orientation import Orientation
+from upkin.library.aside import Aside
 from upkin.library.choices import Choices
 from upkin.library.database import Database
 from upkin.library.history import File, History
@@ -61,6 +62,7 @@ class Journal:
         self.database = Database(folder / FILE_NAME, FORMAT, durable=True)
         self.rewrites = Rewrites(self.database)
         self.history = History(self.database)
+        self.aside = Aside(self.database)
         self.choices = Choices(self.database)
 
     def decisions(self, content: bytes) -> Decisions:
@@ -112,6 +114,7 @@ class Journal:
         """Files have moved or been saved again, all at once. Turns are the caller's to move."""
         self.history.follow(moves)
         self.choices.follow(moves)
+        self.aside.follow(moves)
         self.database.execute_many(
             "DELETE FROM pictures WHERE content = ? AND path = ?",
             ((content, os.fsencode(path)) for (content, path), _ in moves),

@@ -5,7 +5,7 @@ start also gets copies of the user's keywords, and loses them again with our tag
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from upkin.metadata.packet import Packet
@@ -53,8 +53,7 @@ def add_tags(packet: Packet, record: Record, embedded_keywords: Callable[[], lis
     for name in WRITTEN:
         copies = []
         if not packet.items(name):
-            spell = _leaf if name == SUBJECT else lambda each, name=name: _spelled(each, name)
-            copies = list(dict.fromkeys(map(spell, keywords)))
+            copies = list(dict.fromkeys(_in_field(each, name) for each in keywords))
             filled[name] = digest(copies)
             blank += [name] if name in packet.properties else []
         ours = [_spelled(tag, name) for tag in sorted(record.tags)]
@@ -89,6 +88,29 @@ def user_keywords(packet: Packet) -> list[str]:
     levels = _levels_of(paths)
     flat = [subject for subject in subjects if subject not in levels]
     return [each for each in dict.fromkeys(sorted(paths) + flat) if each.strip()]
+
+
+def add_keywords(packet: Packet, new: Sequence[str]) -> None:
+    """Add keywords of the user's to a packet without our tags, in each field that a host reads."""
+    everything = user_keywords(packet) + list(new)
+    for name in (*WRITTEN, *(echo for echo in ECHOES if packet.items(echo))):
+        present = packet.items(name)
+        spellings = (_in_field(each, name) for each in (new if present else everything))
+        if missing := [each for each in dict.fromkeys(spellings) if each not in present]:
+            packet.append(name, missing, "Seq" if name == TAGS_LIST else "Bag")
+
+
+def remove_keywords(packet: Packet, doomed: frozenset[str]) -> None:
+    staying = [each for each in user_keywords(packet) if each not in doomed]
+    for name in (*WRITTEN, *ECHOES):
+        spellings = {_in_field(each, name) for each in doomed}
+        spellings -= {_in_field(each, name) for each in staying}
+        packet.discard(name, [n for n, item in enumerate(packet.items(name)) if item in spellings])
+    _remove_categories(packet, doomed)
+
+
+def _in_field(keyword: str, name: str) -> str:
+    return _leaf(keyword) if name == SUBJECT else _spelled(keyword, name)
 
 
 def _hierarchical(packet: Packet, known: frozenset[str]) -> set[str]:

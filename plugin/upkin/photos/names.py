@@ -1,5 +1,8 @@
 """Which file names are photos."""
 
+ASIDE_FOLDER = ".upkin-aside"
+"""Holds the photos that have been set aside. No scan enters it."""
+
 RAW_SUFFIXES = frozenset({
     "3fr", "arw", "cr2", "cr3", "crw", "dcr", "dng", "erf", "fff", "iiq", "kdc", "mef", "mos",
     "mrw", "nef", "nrw", "orf", "pef", "raf", "raw", "rw2", "rwl", "sr2", "srf", "srw",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from upkin.core.atomic import TEMPORARY_SUFFIX
-from upkin.photos.names import is_photo, suffix
+from upkin.photos.names import ASIDE_FOLDER, is_photo, suffix
 
 
 class Excludes:
@@ -24,7 +24,7 @@ class Excludes:
         )
 
     def match(self, folder: str, name: str) -> bool:
-        if self._names and self._names.match(name):
+        if name == ASIDE_FOLDER or (self._names and self._names.match(name)):
             return True
         return bool(self._paths and self._paths.match(f"{folder}/{name}".replace(os.sep, "/")))
 

@@ -28,12 +28,14 @@ from upkin.photos.walk import Excludes, Listing, has_entries, list_folder
 from upkin.setup import installer
 from upkin.setup.service.control import remove_service
 from upkin.sync.views import Views
+from upkin.tidying.places import aside_folder_of
 
 _OWN_FILES = (
     f"{index.FILE_NAME}*",
     f"{journal.FILE_NAME}*",
     "create.lock",
     "sidecars.format-*",
+    "tidy.*",
     "watch.*",
 )
 
@@ -66,6 +68,7 @@ def purge(progress: Progress, *, keep_turns: bool, force: bool = False) -> bool:
         undone = [] if keep_turns else library.journal.turns()
         out_of_reach = [] if force else _out_of_reach(library)
         cleaned, problems = clean_sidecars(library, keep_turns=keep_turns)
+        aside = {aside_folder_of(each.moved_to) for each in library.journal.aside.in_state("aside")}
         digikam.purge(Digikam(load_installation("digikam")), undone)
     for problem in (*out_of_reach, *problems):
         progress.problem(problem)
@@ -85,6 +88,8 @@ def purge(progress: Progress, *, keep_turns: bool, force: bool = False) -> bool:
     ):
         progress.note(line)
     remove_own_files()
+    for folder in sorted(aside):
+        progress.note(f"The photos that were set aside are still in {folder}.")
     progress.note("Removed the index, the journal, the settings and the model.")
     return True
 
@@ -107,6 +112,7 @@ def _out_of_reach(library: Library) -> list[str]:
                 if content_key(turn.path) == content:
                     continue  # the photo is there, and the turn is not
             moved.add(turn.path)
+    moved -= {Path(each.path) for each in library.journal.aside.in_state("aside", "trashed")}
     lines = [
         f"{folder} is not there or is empty, so its sidecars cannot be cleaned."
         for folder in sorted(away)

@@ -31,3 +31,13 @@ CREATE TABLE followed (source TEXT NOT NULL, departure INTEGER NOT NULL);
 
 -- Photo files that are being written, until the index knows their new bytes.
 CREATE TABLE rewrites (path BLOB PRIMARY KEY, data TEXT NOT NULL);
+
+-- The files that have been set aside. `details` is JSON: their sidecars, and what keepers got.
+CREATE TABLE aside (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER UNIQUE, state TEXT NOT NULL,
+    path BLOB NOT NULL, moved_to BLOB NOT NULL, content BLOB NOT NULL, size INTEGER NOT NULL,
+    keeper BLOB NOT NULL, keeper_content BLOB NOT NULL,
+    first_keeper BLOB NOT NULL, first_content BLOB NOT NULL, first_picture BLOB, details TEXT
+);
+CREATE INDEX aside_by_state ON aside (state, size);
+CREATE INDEX aside_by_keeper ON aside (keeper_content);

@@ -1,0 +1,5 @@
+"""Setting spare copies aside, bringing them back, and handing them to the trash."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
