@@ -3,4 +3,6 @@
 from tools.options import run_sections
 
 if __name__ == "__main__":
-    run_sections("tools.benchmark", ("scan", "rescan", "watch", "scale", "decoding"), __doc__)
+    run_sections(
+        "tools.benchmark", ("scan", "rescan", "watch", "turns", "scale", "decoding"), __doc__
+    )

@@ -6,14 +6,17 @@ and its EXIF caption, author and copyright. A sidecar of ours therefore copies a
 
 import contextlib
 import mmap
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import exiv2
 
 from upkin.metadata.keywords import SUBJECT
-from upkin.metadata.packet import Packet
+from upkin.metadata.packet import Packet, remembered
+from upkin.metadata.rdf import NAMESPACES
 
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
 
@@ -47,8 +50,17 @@ _KEYWORDS = "Iptc.Application2.Keywords"
 # exiv2's Latin-1 has control characters where Windows puts its quotes and dashes.
 _WINDOWS_1252 = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
 _LARGEST_READ = 64_000_000
+_SEGMENT = re.compile(rb"\xff[\xc0-\xcf\xdb-\xfe](?!\0[\0\x01])..", re.DOTALL)
+_SCAN_HEADER = 256
+_EMPTY = f"""<?xml version="1.0" encoding="UTF-8"?>
+<x:xmpmeta xmlns:x="adobe:ns:meta/">
+ <rdf:RDF xmlns:rdf="{NAMESPACES["rdf"]}">
+ </rdf:RDF>
+</x:xmpmeta>
+""".encode()
 
 
+@remembered
 def check_readable(data: bytes) -> None:
     """Raise ValueError unless the hosts can parse this packet."""
     try:
@@ -69,7 +81,9 @@ def embedded_packet(photo: Path, *, all_dates: bool = False) -> Packet:
         exif = image.exifData()
         iptc = list(_iptc_texts(image.iptcData()))
         # A datum points into its image, which must therefore outlive it.
-        for source in (image, _as_xmp(iptc, []), _as_xmp([], _exif_texts(exif))):
+        converted = [_as_xmp(iptc, [])] if iptc else []
+        converted += [_as_xmp([], texts)] if (texts := _exif_texts(exif)) else []
+        for source in (image, *converted):
             taken = {_property(datum.key()) for datum in carried}
             if "Exif.Image.Orientation" in exif:
                 taken.add("Xmp.tiff.Orientation")
@@ -81,7 +95,7 @@ def embedded_packet(photo: Path, *, all_dates: bool = False) -> Packet:
     known = packet.items(SUBJECT)
     if missing := [each for each in dict.fromkeys(keywords) if each and each not in known]:
         packet.append(SUBJECT, missing)
-    if image and not all_dates:
+    if image and not all_dates and (packet.properties or not image.iptcData().empty()):
         _keep_capture_time(packet, image)
     return packet
 
@@ -116,14 +130,28 @@ def read_metadata(photo: Path) -> exiv2.Image | None:
     if not photo.is_file():
         return None
     with open(photo, "rb") as file:
-        large = photo.stat().st_size > _LARGEST_READ
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
+        data = _part_with_metadata(file)
     image = None
     # What exiv2 cannot read here the hosts cannot show, so a sidecar does not hide it.
     with contextlib.suppress(exiv2.Exiv2Error, RuntimeError):
         image = exiv2.ImageFactory.open(data)
         image.readMetadata()
     return image
+
+
+def _part_with_metadata(file: BinaryIO) -> bytes | mmap.mmap:
+    """Of a JPEG, the segments before its pixels. Of any other file, all."""
+    if file.read(2) == b"\xff\xd8":
+        while _SEGMENT.fullmatch(head := file.read(4)):
+            file.seek(int.from_bytes(head[2:]) - 2, os.SEEK_CUR)
+        if head.startswith(b"\xff\xda"):
+            end = file.tell()
+            file.seek(0)
+            return file.read(end + _SCAN_HEADER)
+    if file.seek(0, os.SEEK_END) > _LARGEST_READ:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    file.seek(0)
+    return file.read()
 
 
 def all_values(photo: Path) -> list[tuple[str, str]]:
@@ -192,10 +220,7 @@ def _property(key: str) -> str:
 
 def _serialised(xmp: exiv2.XmpData) -> Packet:
     if xmp.empty():
-        xmp["Xmp.tiff.Orientation"] = "1"  # exiv2 writes no packet around nothing
-        packet = _serialised(xmp)
-        packet.remove("tiff:Orientation")
-        return packet
+        return Packet(_EMPTY)
     flags = exiv2.XmpParser.XmpFormatFlags.omitPacketWrapper
     failed, text = exiv2.XmpParser.encode(xmp, flags)
     if failed:

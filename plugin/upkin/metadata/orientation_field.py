@@ -131,7 +131,8 @@ def _xmp_edits(data: bytes, start: int, end: int, orientation: Orientation) -> l
 def _tiff(data: bytes, orientation: Orientation) -> Iterator[Splice]:
     """The first page, which is the one that Upkin judges, with its smaller versions."""
     tiff = _Tiff(data)
-    chain, position, pages = [], tiff.first.position, 0
+    chain: list[_Directory] = []
+    position, pages = tiff.first.position, 0
     while position and len(chain) < _MOST_DIRECTORIES:
         directory = tiff.directory(position)
         pages += not (tiff.number(directory, _SUBFILE) or 0) & 1

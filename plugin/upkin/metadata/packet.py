@@ -5,24 +5,72 @@ language tags and drops what the model has no place for. Other programs' fields 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache, wraps
+from typing import NamedTuple, TypeVar
 
 from upkin.metadata.rdf import NAMESPACES, Node, parse
 
 _ARRAYS = ("rdf:Bag", "rdf:Seq", "rdf:Alt")
+_ESCAPES: dict[int, str | None] = {
+    **dict.fromkeys((*range(0x20), 0xFFFE, 0xFFFF)),  # XML cannot hold these
+    **{ord(character): f"&#{ord(character)};" for character in "&<>\"'\t\n\r"},
+}
+
+
+_Result = TypeVar("_Result")
+
+
+def remembered(function: Callable[..., _Result]) -> Callable[..., _Result]:
+    """For a pure function of a packet's bytes. A write reads each version of a sidecar several
+    times, and the sidecars of photos without metadata are all alike."""
+    cached = lru_cache(maxsize=64)(function)
+
+    @wraps(function)
+    def call(data: bytes, *arguments: object) -> _Result:
+        return (cached if len(data) < 20_000 else function)(data, *arguments)
+
+    return call
+
+
+class _Tree(NamedTuple):
+    rdf: Node
+    descriptions: list[Node]
+    properties: dict[str, Node]
+
+
+@remembered
+def _tree_of(data: bytes) -> _Tree:
+    rdf = parse(data)
+    descriptions = rdf.find("rdf:Description")
+    return _Tree(rdf, descriptions, {n.name: n for d in descriptions for n in _properties_of(d)})
 
 
 class Packet:
     """Properties go by names such as `dc:subject`. Raises ValueError for what is not XMP."""
 
+    _parsed: _Tree | None
+
     def __init__(self, data: bytes) -> None:
         self._load(data)
+        rdf, descriptions, _ = self._tree
+        self._rdf = rdf.spelling.removesuffix("RDF")
+        self._about = next((n.text for d in descriptions for n in d.find("rdf:about")), "")
+        # Bytes after the last description, which no edit changes. None while there is no end tag.
+        self._tail = len(data) - rdf.inside[1] if rdf.inside[1] < rdf.span[1] else None
+
+    @property
+    def properties(self) -> dict[str, Node]:
+        return self._tree.properties
 
     def text(self, name: str) -> str | None:
-        return self.properties[name].text if name in self.properties else None
+        node = self.properties.get(name)
+        return node.text if node else None
 
     def entries(self, name: str) -> list[Node]:
         """An array's entries. A plain value where an array belongs counts as its only entry."""
+        if name not in self.properties:
+            return []
         if array := self._array(name):
             return array.find("rdf:li")
         return [self.properties[name]] if (self.text(name) or "").strip() else []
@@ -58,7 +106,7 @@ class Packet:
 
     def add(self, values: dict[str, str | list[str]], array: str = "Bag") -> None:
         """Add new properties of one namespace, in a description of their own."""
-        rdf = self._rdf.spelling.removesuffix("RDF")
+        rdf = self._rdf
         prefix = next(iter(values)).partition(":")[0]
         xml = self._opening({prefix: NAMESPACES[prefix]}) + ">"
         for name, value in values.items():
@@ -67,7 +115,7 @@ class Packet:
             else:
                 xml += f"\n   <{name}>\n    <{rdf}{array}>{_listed(value, rdf)}"
                 xml += f"\n    </{rdf}{array}>\n   </{name}>"
-        self._insert(self._rdf, f"{xml}\n  </{rdf}Description>")
+        self._add_descriptions(f"{xml}\n  </{rdf}Description>")
 
     def take(self, source: "Packet", names: Iterable[str]) -> None:
         """Add properties that it does not have, as `source` spells them."""
@@ -76,9 +124,9 @@ class Packet:
             text = source.data[slice(*node.span)].decode()
             inside = f">\n   {text}" if text.startswith("<") else f"{text}>"
             xml += f"{self._opening(node.prefixes())}{inside}"
-            xml += f"\n  </{self._rdf.spelling.removesuffix('RDF')}Description>"
+            xml += f"\n  </{self._rdf}Description>"
         if xml:
-            self._insert(self._rdf, xml)
+            self._add_descriptions(xml)
 
     def append(self, name: str, items: list[str], array: str = "Bag") -> None:
         if node := self._array(name):
@@ -92,29 +140,45 @@ class Packet:
         entries = self.entries(name)
         self._cut([entries[position] for position in positions])
 
-    def remove(self, *names: str) -> None:
-        doomed = []
-        for description in self._descriptions:
-            if found := description.find(*names):
-                emptied = len(found) == len(_properties_of(description))
-                doomed += [description] if emptied else found
+    def remove(self, *names: str, entries: Iterable[Node] = ()) -> None:
+        """Take out properties, and entries of other properties."""
+        doomed = list(entries)
+        if not self.properties.keys().isdisjoint(names):
+            for description in self._tree.descriptions:
+                if found := description.find(*names):
+                    emptied = len(found) == len(_properties_of(description))
+                    doomed += [description] if emptied else found
         self._cut(doomed)
 
+    def names_in(self, prefix: str) -> list[str]:
+        return [name for name in self.properties if name.startswith(f"{prefix}:")]
+
     def remove_namespace(self, prefix: str) -> None:
-        self.remove(*(name for name in self.properties if name.startswith(f"{prefix}:")))
-        uri = re.escape(NAMESPACES[prefix])
-        declaration = re.compile(rf"""\s++xmlns:{prefix}=["']{uri}["']""".encode())
         if NAMESPACES[prefix].encode() in self.data:
-            self._load(declaration.sub(b"", self.data))
+            self.remove(*self.names_in(prefix))
+            declaration = rf"""\s++xmlns:{prefix}=["']{re.escape(NAMESPACES[prefix])}["']"""
+            self._load(re.sub(declaration.encode(), b"", self.data))
+
+    @property
+    def _tree(self) -> _Tree:
+        if self._parsed is None:
+            self._parsed = _tree_of(self.data)
+        return self._parsed
 
     def _opening(self, prefixes: dict[str, str]) -> str:
         """The start tag of a new description, without its last bracket."""
-        rdf = self._rdf.spelling.removesuffix("RDF")
-        about = next((n.text for d in self._descriptions for n in d.find("rdf:about")), "")
         declarations = "".join(
             f' xmlns{prefix and ":"}{prefix}="{_escaped(uri)}"' for prefix, uri in prefixes.items()
         )
-        return f'\n  <{rdf}Description {rdf}about="{_escaped(about)}"{declarations}'
+        rdf = self._rdf
+        return f'\n  <{rdf}Description {rdf}about="{_escaped(self._about)}"{declarations}'
+
+    def _add_descriptions(self, xml: str) -> None:
+        if self._tail is None:
+            self._insert(self._tree.rdf, xml)
+        else:
+            last = len(self.data[: -self._tail].rstrip())
+            self._splice((last, last), xml)
 
     def _array(self, name: str) -> Node | None:
         arrays = self.properties[name].find(*_ARRAYS) if name in self.properties else []
@@ -142,9 +206,7 @@ class Packet:
 
     def _load(self, data: bytes) -> None:
         self.data = data
-        self._rdf = parse(data)
-        self._descriptions = self._rdf.find("rdf:Description")
-        self.properties = {n.name: n for d in self._descriptions for n in _properties_of(d)}
+        self._parsed = None
 
 
 def _properties_of(description: Node) -> list[Node]:
@@ -160,5 +222,4 @@ def _listed(items: list[str], rdf: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    text = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "", text)  # XML cannot hold these
-    return re.sub(r"""[&<>"'\t\n\r]""", lambda match: f"&#{ord(match[0])};", text)
+    return text.translate(_ESCAPES)

@@ -22,9 +22,15 @@ from upkin.metadata import copied, keywords
 from upkin.metadata.copied import ORIENTATION
 from upkin.metadata.darktable import last_flip, written_by_darktable
 from upkin.metadata.embedded import check_readable, embedded_packet
-from upkin.metadata.packet import Packet
+from upkin.metadata.packet import Packet, remembered
 from upkin.metadata.record import VERSION, Record, digest
-from upkin.metadata.sidecar_names import SidecarPlace, find_sidecar, sidecar_names
+from upkin.metadata.sidecar_names import (
+    SidecarPlace,
+    exists,
+    find_sidecar,
+    sidecar_names,
+    sidecar_paths,
+)
 
 MAX_SIDECAR_BYTES = 32_000_000
 
@@ -85,7 +91,7 @@ class Sidecar:
         """Whether we created it, and nobody has added to or changed what we carried in."""
         if not self._record.created or not self._is_own:
             return False
-        return self._record.created == _digest_of(self._without_ours())
+        return self._record.created == _digest_of(self._without_ours().data)
 
     @property
     def users_packet(self) -> Packet | None:
@@ -196,23 +202,18 @@ class Sidecar:
         self._data, self._record = data, Record()
         self.fields, self.written, self.darktable, self.flip = Fields(), frozenset(), False, None
         if data is not None:
-            packet = Packet(data)
-            check_readable(data)
-            self._record = Record.read(packet)
-            self.fields, self.written = self._fields_of(packet), self._record.tags
-            self.darktable, self.flip = written_by_darktable(packet), last_flip(packet)
+            self._record, fields, self.darktable, self.flip = _contents(data, self._root)
+            self.fields, self.written = self._with_shared_turn(fields), self._record.tags
 
-    def _fields_of(self, packet: Packet) -> Fields:
-        record, orientation = self._record, packet.text(ORIENTATION)
-        if orientation == record.embedded_orientation:
-            orientation = None
+    def _with_shared_turn(self, fields: Fields) -> Fields:
+        """A turn in the shared sidecar is the user's, and counts before our copy has it."""
+        record, orientation = self._record, fields.orientation
         if orientation == record.shared_orientation and (
             record.copied is not None or record.created
         ):
-            # A turn in the shared sidecar is the user's, and counts before our copy has it.
             with contextlib.suppress(OSError, ValueError):
                 orientation = self._shared.text(ORIENTATION) if self._shared else None
-        return Fields(keywords.present_tags(packet, record, self._root), record.links, orientation)
+        return Fields(fields.tags, fields.links, orientation)
 
     def _reason_to_keep_off(self) -> str | None:
         if self.darktable:
@@ -233,7 +234,7 @@ class Sidecar:
             orientation = record.embedded_orientation
         if orientation != packet.text(ORIENTATION):
             packet.set_text(ORIENTATION, orientation)
-        created = _digest_of(packet) if only_ours else None
+        created = _digest_of(packet.data) if only_ours else None
         record = replace(record, tags=fields.tags, links=fields.links, created=created)
         turns = fields.orientation not in (None, self.fields.orientation)
         follows = record.copied is not None and (turns or _has_copies(packet, record))
@@ -303,7 +304,7 @@ class Sidecar:
 
     def _without_ours(self) -> Packet:
         assert self._data is not None
-        return _stripped(Packet(self._data), self._record, self._root)
+        return Packet(_stripped(self._data, self._root))
 
     def _source_is_readable(self) -> bool:
         """A copy stays as it is while the photo is away or the shared sidecar is half written."""
@@ -315,21 +316,17 @@ class Sidecar:
 
     @cached_property
     def _embedded(self) -> Packet:
-        packet = embedded_packet(self._photo)
-        keywords.remove_tags(packet, Record(), self._root)
-        return packet
+        return Packet(_stripped(embedded_packet(self._photo).data, self._root))
 
     @cached_property
     def _shared(self) -> Packet | None:
         """The `IMG.xmp` that an `IMG.jpg.xmp` hides, without anything of ours."""
-        names = sidecar_names(self._photo.name)
-        if self._place.write.name in names[2:]:
+        if self._place.write.name in sidecar_names(self._photo.name)[2:]:
             return None
-        for path in map(self._photo.with_name, names[2:]):
-            if os.path.exists(path):
-                packet = Packet(_read(path))
-                foreign = written_by_darktable(packet)
-                return None if foreign else _stripped(packet, Record.read(packet), self._root)
+        for path in sidecar_paths(self._photo)[2:]:
+            if exists(path):
+                packet = Packet(_stripped(_read(Path(path)), self._root))
+                return None if written_by_darktable(packet) else packet
         return None
 
     def _embedded_keywords(self) -> list[str]:
@@ -343,12 +340,15 @@ class Sidecar:
 
     def _new_mode(self) -> int:
         """A new sidecar repeats captions and places, so it is no more public than its photo."""
-        return (self._photo.stat().st_mode & 0o666 if self._photo.exists() else 0) | 0o600
+        try:
+            return self._photo.stat().st_mode & 0o666 | 0o600
+        except FileNotFoundError:
+            return 0o600
 
     def _check_unchanged(self) -> None:
         read, write = self._place
-        rivals = [write] if read else map(self._photo.with_name, sidecar_names(self._photo.name))
-        appeared = any(path != read and os.path.exists(path) for path in rivals)
+        rivals = [str(write)] if read else sidecar_paths(self._photo)
+        appeared = not self._is_own and any(map(exists, rivals))
         try:
             changed = read is not None and _read(read) != self._data
         except (FileNotFoundError, ValueError):
@@ -367,7 +367,8 @@ def _read(path: Path) -> bytes:
         raise ValueError("it is not a regular file")
     if status.st_size > MAX_SIDECAR_BYTES:
         raise ValueError(f"it is over the limit of {MAX_SIDECAR_BYTES // 10**6} MB")
-    data = path.read_bytes()
+    with open(path, "rb", buffering=0) as file:
+        data = file.readall()
     # Also how a sidecar looks for a moment while a host saves it: not a sign of removed tags.
     if not data.strip():
         raise ValueError("it is empty")
@@ -385,17 +386,33 @@ def _check_writable(target: Path) -> None:
             raise ValueError(f"{what} is read-only")
 
 
-def _stripped(packet: Packet, record: Record, root: str) -> Packet:
-    keywords.remove_tags(packet, record, root)
+@remembered
+def _contents(data: bytes, root: str) -> tuple[Record, Fields, bool, Orientation | None]:
+    packet = Packet(data)
+    check_readable(data)
+    record, orientation = Record.read(packet), packet.text(ORIENTATION)
+    if orientation == record.embedded_orientation:
+        orientation = None
+    fields = Fields(keywords.present_tags(packet, record, root), record.links, orientation)
+    return record, fields, written_by_darktable(packet), last_flip(packet)
+
+
+@remembered
+def _stripped(data: bytes, root: str) -> bytes:
+    """Without anything of ours."""
+    packet = Packet(data)
+    keywords.remove_tags(packet, Record.read(packet), root)
     packet.remove_namespace("upkin")
-    return packet
+    return packet.data
 
 
 def _has_copies(packet: Packet, record: Record) -> bool:
     return copied.is_followed(packet, record.copied or {})
 
 
-def _digest_of(packet: Packet) -> str:
+@remembered
+def _digest_of(data: bytes) -> str:
+    packet = Packet(data)
     return digest(packet.leaves(packet.properties))
 
 

@@ -33,18 +33,29 @@ def sidecar_names(photo_name: str) -> tuple[str, ...]:
     return (f"{photo_name}.xmp", f"{photo_name}.XMP", f"{stem}.xmp", f"{stem}.XMP")
 
 
+def sidecar_paths(photo: Path) -> list[str]:
+    """As text, since making a `Path` costs more than looking for the file."""
+    folder = str(photo).removesuffix(photo.name)
+    return [folder + name for name in sidecar_names(photo.name)]
+
+
+def exists(path: str) -> bool:
+    return os.access(path, os.F_OK)
+
+
 def find_sidecar(photo: Path) -> SidecarPlace:
-    candidates = [photo.with_name(name) for name in sidecar_names(photo.name)]
-    found = next((path for path in candidates if os.path.exists(path)), None)
-    if found is None or (found.stem != photo.name and _is_shared(found, photo)):
-        return SidecarPlace(found, candidates[0])
+    paths, names = sidecar_paths(photo), sidecar_names(photo.name)
+    name = next((name for name, path in zip(names, paths, strict=True) if exists(path)), None)
+    found = photo.with_name(name) if name else None
+    if found is None or (name not in names[:2] and _is_shared(found, photo)):
+        return SidecarPlace(found, photo.with_name(names[0]))
     return SidecarPlace(found, found)
 
 
 def sidecar_mark(photo: Path) -> SidecarMark | None:
-    for name in sidecar_names(photo.name):
+    for path in sidecar_paths(photo):
         with contextlib.suppress(OSError):
-            if stat.S_ISREG((status := os.stat(path := photo.with_name(name))).st_mode):
+            if stat.S_ISREG((status := os.stat(path)).st_mode):
                 with open(path, "rb") as file:
                     checksum = crc32(file.read(_MARKED_BYTES), crc32(b"%d" % status.st_mtime_ns))
                 return SidecarMark(checksum, status.st_ino % 2**63)

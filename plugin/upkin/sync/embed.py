@@ -83,7 +83,8 @@ def embed_all(
 
 def take_back_all(library: Library, views: Views, photo_id: int, *, dry_run: bool) -> bool:
     """Undo each turn that was written into a file, as new steps. Returns whether there was one."""
-    photo, standing = library.index.photos.get(photo_id), []
+    photo = library.index.photos.get(photo_id)
+    standing: list[Step] = []
     if not photo.analysis:
         return False
     for step in reversed(library.journal.history.steps_of_file(photo.analysis.content, photo.path)):
