@@ -6,7 +6,7 @@ import pytest
 
 from tests.album import foreign_sidecar, jpeg
 from tests.photos.samples import run
-from upkin.metadata.annotating import annotations_in, users_part
+from upkin.metadata.annotating import annotations_in, annotations_of_file, users_part
 
 FACE = (
     "{AppliedToDimensions={W=240,H=180,Unit=pixel},"
@@ -56,27 +56,18 @@ def test_all_that_only_the_spare_has_goes_to_the_keeper_and_back(shelf, place):
     assert shelf.tree() == before
 
 
-def test_exif_and_iptc_are_handed_on_too(shelf):
-    for path in shelf.keeper, shelf.spare:
-        write(path, "EXIF", Make="Canon", Model="Canon EOS 5D", ExposureTime=0.01, FNumber=8)
-    write(
-        shelf.spare,
-        "EXIF",
-        DateTimeOriginal="2001:02:03 04:05:06",
-        GPSLatitude=1.5,
-        GPSLatitudeRef="S",
-        GPSLongitude=2,
-        GPSLongitudeRef="W",
-    )
+def test_exif_and_iptc_count_too(shelf):
+    place = {"GPSLatitude": 1.5, "GPSLatitudeRef": "S", "GPSLongitude": 2, "GPSLongitudeRef": "W"}
+    write(shelf.spare, "EXIF", DateTimeOriginal="2001:02:03 04:05:06", Rating=3, **place)
     write(shelf.spare, "IPTC", Keywords="boat", **{"Caption-Abstract": "At sea"})
-    assert shelf.tidy().moved
-    shown = read(sidecar(shelf.keeper))
-    assert [shown[name] for name in ("DateTimeOriginal", "GPSLatitude", "GPSLongitude")] == [
-        "2001:02:03 04:05:06",
-        -1.5,
-        -2,
-    ]
-    assert (shown["Subject"], shown["Description"]) == ("boat", "At sea")
+    found = annotations_of_file(shelf.spare, "Upkin")[0]
+    assert found.keywords == {"boat"}
+    assert found.values == {
+        "date": "2001-02-03T04:05:06",
+        "place": "-1.500000,-2.000000",
+        "rating": "3",
+        "caption": "At sea",
+    }
 
 
 @pytest.mark.parametrize("tags", [False, True])
