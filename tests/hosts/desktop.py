@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,17 +9,11 @@ import time
 from pathlib import Path
 
 import platformdirs
-import pytest
+
+from tests.programs import require as require
 
 AWKWARD_FOLDER = 'it\'s a "$roll"; é'
 PATIENCE = 120
-
-
-def require(*programs):
-    """Skip without these programs. CI must not pass by skipping."""
-    if missing := [program for program in programs if not shutil.which(program)]:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"needs {', '.join(missing)}")
 
 
 def wait_for(condition, what):

@@ -1,6 +1,5 @@
 """One photo, saved in every usual way, and the measure of how far two pictures differ."""
 
-import shutil
 import subprocess
 from functools import cache
 from io import BytesIO
@@ -14,6 +13,7 @@ import skimage.data
 import tifffile
 from PIL import Image
 
+from tests.programs import program_named
 from upkin.core.orientation import Orientation
 
 
@@ -38,9 +38,7 @@ def difference(first, second):
 
 
 def run(program, *arguments, stdin=None):
-    if not shutil.which(program):
-        pytest.skip(f"needs {program}")
-    command = [program, *map(str, arguments)]
+    command = [*program_named(program), *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, check=True).stdout
 
 
