@@ -330,3 +330,24 @@ def test_identical_files_are_analysed_once(album):
     album.model = "better"
     assert len(album.scan()) == 12
     assert album.engine.judged == 6
+
+
+def test_a_sidecar_is_found_at_the_name_between_two_renames(album):
+    album.add("a.jpg", 1, 90)
+    album.scan(request=Ask.APPLY)
+    album.move("a.jpg", "b.jpg")
+    album.move("b.jpg", "c.jpg", with_sidecar=False)
+    album.add("b.jpg", 2)
+    assert decided(album) == {"b.jpg": None, "c.jpg": "applied"}
+    assert orientations(album) == {"c.jpg": 6}
+
+
+def test_a_new_index_does_not_give_a_deleted_photos_turn_to_its_backup(album, home):
+    album.add("a.jpg", 1, 90)
+    album.copy("a.jpg", "backup/a.jpg")
+    album.scan()
+    album.scan("a.jpg", request=Ask.APPLY)
+    (album.folder / "a.jpg").unlink()
+    album.scan()
+    discard_index(home)
+    assert decided(album) == {"backup/a.jpg": None}

@@ -87,6 +87,6 @@ def test_the_last_backup_of_each_of_seven_days_is_kept(album, home):
 
 
 def test_a_scan_that_changes_nothing_makes_no_backup(album, home):
-    (home / "journal.db.backup-1").unlink()
+    made = (home / "journal.db.backup-1").stat().st_mtime_ns
     album.scan()
-    assert not list(home.glob("*backup*"))
+    assert (home / "journal.db.backup-1").stat().st_mtime_ns == made

@@ -84,6 +84,7 @@ def test_a_step_that_fails_leaves_the_format_before_it(tmp_path, monkeypatch):
     steps = ["CREATE TABLE a (x)", "CREATE TABLE b (x)", "CREATE TABLE c (x); DROP TABLE nowhere"]
     for number, step in enumerate(steps, 1):
         (tmp_path / f"file-{number}.sql").write_text(step)
+    Database(tmp_path / "file.db", 1, durable=True).close()
     with pytest.raises(sqlite3.OperationalError):
         Database(tmp_path / "file.db", 3, durable=True)
     assert query(tmp_path / "file.db", "PRAGMA user_version") == [(2,)]

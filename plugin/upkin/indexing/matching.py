@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from upkin.features.miniature import find_same, resaved_as
-from upkin.library.departures import Trace
+from upkin.library.departures import State, Trace
 from upkin.metadata.sidecar_names import sidecar_mark
 from upkin.photos.walk import has_entries
 from upkin.sync.moves import Move
@@ -40,6 +40,8 @@ def match(
     is_in_sight = cache(has_entries)
 
     def has_left(old: Trace) -> bool:
+        if old.state == State.LONG_GONE:
+            return False
         return is_in_sight(old.path.parent) and (is_indexed(old.path) or not old.path.exists())
 
     # An edited file comes before a backup of its old bytes, unless the sidecar says otherwise.

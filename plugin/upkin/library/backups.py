@@ -32,7 +32,17 @@ def back_up(journal: Database, changed_rows: int) -> None:
             for newer, next_older in reversed(list(pairwise([latest, *older]))):
                 if newer.exists():
                     newer.replace(next_older)
+        journal.execute("PRAGMA wal_checkpoint(PASSIVE)")  # or closing it would make it newer
         journal.back_up(latest, check=True)
+
+
+def is_behind(path: Path) -> bool:
+    """Whether the journal has changed since its last backup, as after a command was killed."""
+    latest = _rotating(path)[0]
+    made = latest.stat().st_mtime_ns if latest.exists() else 0
+    return any(
+        is_filled(file) and file.stat().st_mtime_ns > made for file in (path, Path(f"{path}-wal"))
+    )
 
 
 def restore(path: Path) -> bool:

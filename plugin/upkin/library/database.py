@@ -93,7 +93,7 @@ class Database:
         self._connection.close()
 
     def _migrate(self, version: int) -> None:
-        """Each step is one transaction, so a kill leaves one format or the next."""
+        """Each step is one transaction, and so is making a new file."""
         # SQLite does not wait its turn when it changes the journal mode.
         with locked(self.path):
             found = self.value("PRAGMA user_version")
@@ -104,10 +104,12 @@ class Database:
                 )
                 self.back_up(backup)
             self.execute("PRAGMA journal_mode = WAL")
-            for step in range(found + 1, version + 1):
-                script = (_STEPS / f"{self.path.stem}-{step}.sql").read_text("utf-8")
+            steps = range(found + 1, version + 1)
+            for together in [[step] for step in steps] if found else [list(steps)]:
+                files = (_STEPS / f"{self.path.stem}-{step}.sql" for step in together)
+                script = "\n;".join(file.read_text("utf-8") for file in files)
                 self._connection.executescript(
-                    f"BEGIN IMMEDIATE;\n{script}\n;PRAGMA user_version = {step}; COMMIT"
+                    f"BEGIN IMMEDIATE;\n{script}\n;PRAGMA user_version = {together[-1]}; COMMIT"
                 )
 
 

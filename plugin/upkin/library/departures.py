@@ -23,6 +23,8 @@ class State(IntEnum):
     GONE = 2
     FOUND = 3
     """The journal has followed it, and its sidecar has yet to."""
+    LONG_GONE = 4
+    """It had left before this index was made, so an arrival may be a copy that was always there."""
 
 
 class Trace(NamedTuple):
@@ -47,11 +49,11 @@ class Departures:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add_unknown(self, files: Iterable[Sequence[Any]]) -> None:
+    def add_unknown(self, files: Iterable[Sequence[Any]], state: State) -> None:
         """Add those that the index lacks. Each is path, content, picture, miniature, embedded."""
         self._database.execute_many(
             "INSERT OR IGNORE INTO departures (folder, name, content, picture, miniature, embedded,"
-            f" state) SELECT ?1, ?2, ?3, ?4, ?5, coalesce(?6, 1), {State.GONE} WHERE NOT EXISTS"
+            f" state) SELECT ?1, ?2, ?3, ?4, ?5, coalesce(?6, 1), {state} WHERE NOT EXISTS"
             " (SELECT 1 FROM photos WHERE folder = ?1 AND name = ?2 AND content = ?3 AND usable)",
             ((*split_path(path), *rest) for path, *rest in files),
         )

@@ -45,8 +45,8 @@ class Turn:
     path: Path
     state: str
     """`wanted`, then `done`; `undoing` until it has been taken back. Until its photo is looked at
-    in a new place it is `moved`, or `left behind` if the sidecar stayed. One that is `passed on` to
-    a file elsewhere counts again only if the first comes back."""
+    in a new place it is `moved`, or `left behind` if the sidecar stayed. It is `missing` while
+    its photo is. One that is `passed on` to a file elsewhere counts again if the first is back."""
     owner: str | None
     field_before: str | None
     """What the sidecar or the owning host had on record before any turn of ours."""

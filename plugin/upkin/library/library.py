@@ -5,12 +5,14 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 from upkin.core.errors import IndexDamagedError, UpkinError
 from upkin.core.locations import private_folder
 from upkin.library import backups, journal
 from upkin.library.database import is_damage, is_sound
+from upkin.library.departures import State
 from upkin.library.index import FILE_NAME as INDEX_NAME
 from upkin.library.index import Index, discard_index
 from upkin.library.journal import Journal
@@ -49,7 +51,11 @@ class Library:
         """Tell a new index of the files that the journal knows, which may have moved since."""
         if not self.index.fact("recalled"):
             with self.index.transaction():
-                self.index.departures.add_unknown(self.journal.files())
+                files = self.journal.files()
+                turns = (self.journal.turn(content, path) for path, content, *_ in files)
+                gone = [turn and turn.state in ("missing", "left behind") for turn in turns]
+                self.index.departures.add_unknown(compress(files, gone), State.LONG_GONE)
+                self.index.departures.add_unknown(files, State.GONE)
                 self.index.set_fact("recalled", "yes")
 
     def back_up_journal(self) -> None:
@@ -57,7 +63,8 @@ class Library:
         if "journal" not in vars(self):
             return
         database = self.journal.database
-        if changed := database.changed_rows - self._backed_up_rows:
+        changed = database.changed_rows - self._backed_up_rows
+        if changed or backups.is_behind(database.path):
             photos = map(self.index.photos.one_with, self.journal.without_picture())
             self.journal.note_pictures([photo for photo in photos if photo])
             self._backed_up_rows = database.changed_rows

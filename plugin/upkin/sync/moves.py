@@ -7,7 +7,7 @@ until they have, none of the photos is synced. So a command that is killed is fi
 import logging
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -20,8 +20,10 @@ from upkin.library.departures import State, Trace
 from upkin.library.history import File
 from upkin.library.journal import Turn
 from upkin.library.library import Library
+from upkin.library.photo import LastSeen, inode_of
 from upkin.library.photos import Arrival
 from upkin.metadata.sidecar_names import find_sidecar, sidecar_mark, sidecar_names
+from upkin.photos.walk import Excludes, has_entries, list_folder
 from upkin.sync.rules import Entry, after_removal
 from upkin.sync.views import SIDECAR, View, Views
 
@@ -55,7 +57,7 @@ def follow_in_journal(library: Library, views: Views, moves: Sequence[Move]) -> 
     for old, new, *_ in certain:
         index.departures.set_state(old, State.FOUND, new.id)
         # Only tags that stayed in sight can count as removed.
-        stayed = old.path == new.path and old.state != State.GONE
+        stayed = old.path == new.path and old.state in (State.NEW, State.REPLACED)
         last = old.last_seen if stayed else old.last_seen._replace(shown=None, tags=frozenset())
         if _how_saved(old, new) != (Orientation.NORMAL, True):
             last = last._replace(shown=None)
@@ -161,7 +163,7 @@ class Sidecars:
 
         stayed = [
             (old, new)
-            for old, new in (*moves, *((old, old) for old in replaced))
+            for old, new in (*_with_strays(moves), *((old, old) for old in replaced))
             if (old is new or old.path != new.path)
             and self._stayed(old, new, origins.get(old.path))
         ]
@@ -174,14 +176,15 @@ class Sidecars:
         for old, new in self._move(stayed):
             self._clear(old.path, self._journal.turn(new.content, new.path))
 
-        taken = {old.path for old in (*found, *replaced)}
+        former = {old.path: old.last_seen for old in (*replaced, *found)}
         for old, new in moves:
             if old.path != new.path and old.last_seen.shown:
-                self._note_shown(old, new, name_is_new=new.path not in taken)
-        for old in found:
-            departures.forget(old)
+                self._note_shown(old, new, former.get(new.path))
         for old in left:
             self._leave(old)
+        # The journal's entries under a path and a content are now those of the file that has both.
+        for old in (*found, *(old for old in replaced if old.content == places[old.path].content)):
+            departures.forget(old)
         self._index.photos.advance_arrivals(Arrival.MATCHED, Arrival.NONE)
 
     def _stayed(self, old: Trace, new: Trace, successor: Trace | None) -> bool:
@@ -209,12 +212,16 @@ class Sidecars:
         if turn and turn.owner:
             view = self._views.view(path)
             return int((view.owner, view.orientation) == (turn.owner, turn.after))
-        if not (tags or turn) or not (mark := sidecar_mark(path)):
+        known = file.last_seen.sidecar
+        if not (tags or turn or known) or not (mark := sidecar_mark(path)):
             return 0
-        if file.last_seen.sidecar and file.last_seen.sidecar.checksum == mark.checksum:
+        is_own = known and known.checksum == mark.checksum
+        if is_own and (tags or turn):
             return 2
         view = self._views.view(path)
-        if not view.sidecar or (tags and view.sidecar.written != tags):
+        if is_own and view.sidecar and view.sidecar.only_ours:
+            return 2
+        if not (view.sidecar and (tags or turn)) or (tags and view.sidecar.written != tags):
             return 0
         return int(not turn or view.orientation == turn.after)
 
@@ -272,18 +279,25 @@ class Sidecars:
         if not sidecar or place.read != place.write:
             return
         orientation = sidecar.fields.orientation
-        if turn and orientation == str(turn.after.value):
-            orientation = None if sidecar.only_ours else turn.field_before
+        if sidecar.only_ours:
+            orientation = None
+        elif turn and orientation == str(turn.after.value):
+            orientation = turn.field_before
         try:
             quiet = self._views.rereads_sidecars(str(photo.parent))
             sidecar.write(metadata.sidecar.Fields(orientation=orientation), quiet=quiet)
         except SidecarError as error:
             log.warning("The photo that was %s has left its sidecar behind: %s", photo, error)
 
-    def _note_shown(self, old: Trace, new: Trace, *, name_is_new: bool) -> None:
-        """A moved photo is no new one, and a turn that the user made before the move is noticed."""
+    def _note_shown(self, old: Trace, new: Trace, former: LastSeen | None) -> None:
+        """A moved photo is no new one, and a turn that the user made before the move is noticed.
+
+        `former` is of the photo that had the new name, whose sidecar may still be there.
+        """
         view = self._views.view(new.path)
-        own = name_is_new or self._likeness(new.path, old, None)
+        own = not former or former.shown != view.orientation
+        if former and former.sidecar and (mark := sidecar_mark(new.path)):
+            own = mark.checksum != former.sidecar.checksum
         last = old.last_seen
         if not (
             own and view.orientation and view.owner == last.owner and new.embedded == old.embedded
@@ -300,10 +314,37 @@ class Sidecars:
             self._note_removals(view, old.content)
             if view.sidecar and view.sidecar.only_ours and not view.recorded:
                 self._clear(old.path, None)
-        if self._journal.mentions(old.content) or old.last_seen.tags:
+        turn = self._journal.turn(old.content, old.path)
+        if gone and turn and turn.state == "done" and has_entries(old.path.parent):
+            self._journal.replace_turn(old.content, turn, replace(turn, state="missing"))
+        sidecar_stays = old.last_seen.sidecar and find_sidecar(old.path).read
+        if sidecar_stays or old.last_seen.tags or self._journal.mentions(old.content):
             self._index.departures.set_state(old, State.GONE if gone else State.REPLACED)
         else:
             self._index.departures.forget(old)
+
+
+def _with_strays(moves: Sequence[tuple[Trace, Trace]]) -> Iterator[tuple[Trace, Trace]]:
+    """A photo that was renamed twice may have left its sidecar at the name in between."""
+    names: dict[int, Path] | None = None
+    for old, new in moves:
+        mark = old.last_seen.sidecar
+        if mark and mark not in (sidecar_mark(new.path), sidecar_mark(old.path)):
+            if names is None:
+                names = _names_by_sidecar({file.path.parent for move in moves for file in move})
+            if (path := names.get(mark.inode)) and sidecar_mark(path) == mark:
+                old = old._replace(path=path)
+        yield old, new
+
+
+def _names_by_sidecar(folders: Iterable[Path]) -> dict[int, Path]:
+    """The photo that each sidecar is named after, by the sidecar's inode."""
+    listings = (list_folder(str(folder), Excludes(())) for folder in folders)
+    return {
+        inode_of(stat): Path(listing.folder, name).with_suffix("")
+        for listing in listings
+        for name, stat in listing.sidecars.items()
+    }
 
 
 def _tags_in_sidecar(file: Trace) -> frozenset[str]:
