@@ -1,42 +1,54 @@
-"""Kill scan, watch, apply and undo at seeded points, restart them, and compare the outcome."""
+"""Kill commands at seeded steps, run them again, and compare the outcome with an unbroken run's."""
 
 import argparse
-import random
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tools.faults.trials import SCENARIOS, Trials
-from tools.options import Options
+from PIL import Image
+from skimage import data
+
+from tools.faults import victim
+from tools.faults.scenarios import SCENARIOS
+from tools.faults.trials import Trials
 from tools.tables import print_table
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.faults", description=__doc__)
-    parser.add_argument("--points", type=int, default=200, help="kills in all")
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
+    parser.add_argument("--points", type=int, default=2000, help="kills in all")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--photos", type=Path, default=Options.data / "photos/check", help="upright JPEGs"
-    )
     arguments = parser.parse_args()
-    sources = random.Random(arguments.seed).sample(sorted(arguments.photos.rglob("*.jpg")), 8)
+    if unknown := set(arguments.scenarios) - set(SCENARIOS):
+        parser.error(f"no scenario {', '.join(sorted(unknown))}")
 
-    def attempt(name: str) -> tuple[str, int, int, int]:
-        with tempfile.TemporaryDirectory() as scratch:
-            trials = Trials(SCENARIOS[name], sources, Path(scratch))
-            points = trials.points(arguments.points // len(SCENARIOS), arguments.seed)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        victim.warm_up(scratch)
+        sources = [scratch / f"{number}.png" for number in range(4)]
+        photos = data.coffee(), data.astronaut(), data.rocket(), data.camera()
+        for pixels, path in zip(photos, sources, strict=True):
+            Image.fromarray(pixels).reduce(2).save(path)
+        trials = {
+            name: Trials(SCENARIOS[name], sources, scratch / name)
+            for name in arguments.scenarios or SCENARIOS
+        }
+        rows, left = [], arguments.points
+        # A scenario with few steps is killed at every one, and leaves the rest to the others.
+        for done, name in enumerate(sorted(trials, key=lambda name: trials[name].steps)):
+            points = trials[name].points(left // (len(trials) - done), arguments.seed)
+            left -= len(points)
             failed = 0
             for point in points:
-                if differences := trials.differences(point):
+                if differences := trials[name].differences(point):
                     failed += 1
                     print(f"{name}, step {point}: {', '.join(differences)}", file=sys.stderr)
-        return name, trials.steps, len(points), failed
-
-    with ThreadPoolExecutor(2) as threads:
-        rows = list(threads.map(attempt, SCENARIOS))
-    print_table("SIGKILL", ("Command", "Steps", "Kills", "Outcomes that differ"), rows)
-    sys.exit(any(row[-1] for row in rows))
+            rows.append((name, trials[name].steps, len(points), failed))
+    totals = [sum(column) for column in list(zip(*rows, strict=True))[1:]]
+    columns = "Command", "Steps", "Kills", "Outcomes that differ"
+    print_table("SIGKILL", columns, [*rows, ("In all", *totals)])
+    sys.exit(any(failed or not kills for _, _, kills, failed in rows))
 
 
 if __name__ == "__main__":

@@ -1,76 +1,150 @@
-"""Run `upkin ARGUMENTS`, and die by SIGKILL at the Nth step that changes something on disk.
-
-    python -m tools.faults.victim N ARGUMENTS...
+"""Running `upkin` in a fork of this process, which dies by SIGKILL at its Nth step.
 
 A step is an SQL statement that writes or commits, or the opening, flushing, renaming or removing
-of a file in the working folder. With N = 0 it lives, and prints the number of steps last.
-A watcher is stopped as soon as it has nothing left to do.
+of a file in the working folder. Workers change nothing on disk, so their jobs run in the fork, and
+what they have made of a photo is kept for later runs.
 """
 
-import atexit
+import gc
+import hashlib
+import importlib
 import os
+import pickle
+import pkgutil
 import signal
 import sqlite3
 import sys
-from typing import Any
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
+import cv2
+
+import upkin
 from upkin.cli.main import main
+from upkin.core.errors import PhotoError
+from upkin.core.workers import Workers
+from upkin.indexing import analyse, intake
+from upkin.orientation.engines import prepare_engine
 from upkin.watch.changes import Changes
 
 
-class Steps:
-    def __init__(self, fatal: int) -> None:
-        self.fatal, self.taken = fatal, 0
+class Outcome(NamedTuple):
+    status: int
+    """The exit status, or minus the signal."""
+    steps: int
+    output: str
+
+
+def warm_up(cache: Path) -> None:
+    """Load once what every run needs."""
+    cv2.setNumThreads(0)
+    for module in pkgutil.walk_packages(upkin.__path__, "upkin."):
+        if not module.name.startswith(("upkin.__main__", "upkin.review", "upkin.core.worker_")):
+            importlib.import_module(module.name)
+    prepare_engine("full")
+
+    def run_here(_: Workers, function: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterator[Any]:
+        for job in jobs:
+            try:
+                if function is analyse.analyse:
+                    yield job, _analysed(job, cache)
+                else:
+                    yield job, None if function is analyse.warm_up else function(job)
+            except PhotoError as error:
+                yield job, error
+
+    Workers.map = run_here  # type: ignore[method-assign, assignment]
+    intake.prepare_engine = lambda *_: None  # type: ignore[assignment]
+    gc.freeze()  # or a collection in each fork would copy every page
+
+
+def run(command: Sequence[str], folder: Path, fatal: int = 0) -> Outcome:
+    """With `fatal` at 0 it lives. It has its own index in `folder`, and meets no gallery."""
+    log = folder.with_name("output")
+    reading, writing = os.pipe()
+    sys.stdout.flush()
+    if child := os.fork():
+        os.close(writing)
+        with open(reading) as pipe:
+            steps = int(pipe.read() or 0)
+        return Outcome(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), steps, log.read_text())
+    status: object = 70
+    try:
+        output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+        for stream in (1, 2):
+            os.dup2(output, stream)
+        os.chdir(folder)
+        os.environ["UPKIN_HOME"] = str(folder / "home")
+        os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = str(folder / "none")
+        sys.argv[1:] = command
+        counter = _Steps(fatal, str(folder))
+        _stop_watching_when_idle()
+        try:
+            main()
+        except SystemExit as end:
+            status = end.code or 0
+        os.write(writing, b"%d" % counter.taken)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(status if isinstance(status, int) else 1)
+
+
+def _analysed(job: analyse.AnalysisJob, cache: Path) -> analyse.Analysed:
+    question = job.path.read_bytes() + repr(replace(job, path=Path())).encode()
+    kept = cache / hashlib.sha256(question).hexdigest()
+    if not kept.exists():
+        kept.write_bytes(pickle.dumps(analyse.analyse(job)))
+    return pickle.loads(kept.read_bytes())
+
+
+class _Steps:
+    def __init__(self, fatal: int, folder: str) -> None:
+        self._fatal, self.taken = fatal, 0
+        connect, fsync, rename = sqlite3.connect, os.fsync, os.replace
+
+        def on_statement(sql: str) -> None:
+            if not sql.lstrip().startswith(("SELECT", "PRAGMA", "WITH")):
+                self.take()
+
+        def traced_connect(*arguments: Any, **options: Any) -> Any:
+            connection = connect(*arguments, **options)
+            connection.set_trace_callback(on_statement)
+            return connection
+
+        def traced_fsync(fd: Any) -> None:
+            self.take()
+            fsync(fd)
+
+        def traced_replace(*arguments: Any, **options: Any) -> None:
+            rename(*arguments, **options)
+            self.take()
+
+        def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
+            writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+            changes = writes or event in ("os.rename", "os.remove", "os.link", "os.utime")
+            if changes and str(arguments[0]).startswith(folder):
+                self.take()
+
+        sqlite3.connect, os.fsync, os.replace = traced_connect, traced_fsync, traced_replace
+        sys.addaudithook(on_audit)
 
     def take(self) -> None:
         self.taken += 1
-        if self.taken == self.fatal:
+        if self.taken == self._fatal:
             os.kill(os.getpid(), signal.SIGKILL)
 
 
-def count_steps(steps: Steps) -> None:
-    connect, fsync, replace, here = sqlite3.connect, os.fsync, os.replace, os.getcwd()
+def _stop_watching_when_idle() -> None:
+    """It hears no events either, or the number of its steps would depend on their timing."""
 
-    def on_statement(sql: str) -> None:
-        if not sql.lstrip().startswith(("SELECT", "PRAGMA")):
-            steps.take()
-
-    def traced_connect(*arguments: Any, **options: Any) -> Any:
-        connection = connect(*arguments, **options)
-        connection.set_trace_callback(on_statement)
-        return connection
-
-    def traced_fsync(fd: Any) -> None:
-        steps.take()
-        fsync(fd)
-
-    def traced_replace(*arguments: Any, **options: Any) -> None:
-        replace(*arguments, **options)
-        steps.take()
-
-    def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
-        writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if (writes or event in ("os.rename", "os.remove")) and str(arguments[0]).startswith(here):
-            steps.take()
-
-    sqlite3.connect, os.fsync, os.replace = traced_connect, traced_fsync, traced_replace
-    sys.addaudithook(on_audit)
-
-
-def stop_when_idle() -> None:
-    settled = Changes.settled
-
-    def impatient(changes: Changes, wait: float) -> Any:
+    def settled(_: Changes, wait: float) -> list[Any]:
         if wait:
             raise KeyboardInterrupt
-        return settled(changes, wait)
+        return []
 
-    Changes.settled = impatient  # type: ignore[method-assign, assignment]
-
-
-if __name__ == "__main__":
-    steps = Steps(int(sys.argv.pop(1)))
-    atexit.register(lambda: print(steps.taken))
-    count_steps(steps)
-    stop_when_idle()
-    main()
+    Changes.settled = settled  # type: ignore[method-assign, assignment]
+    Changes.note = lambda *_: None  # type: ignore[method-assign, assignment]
