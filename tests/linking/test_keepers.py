@@ -16,12 +16,13 @@ from tests.linking.linked import Linked, camera_data
 from tests.photos.samples import dng
 from tests.similarity.scenes import exposed
 from tools.evaluate import series
-from tools.evaluate.copy_makers import noisy
+from tools.evaluate.copy_makers import noisy, recompressed
 from upkin import Library, UpkinError
 from upkin.cli.groups import groups
 from upkin.photos.colour import described_profile, in_srgb
 from upkin.sync.rules import Ask
 
+COPIES, SPARE = "Upkin|Copies|Copies 1", "Upkin|Spare copy"
 DARKTABLE_EDIT = foreign_sidecar().replace(
     ' xmp:Rating="4"/>',
     ' xmlns:darktable="http://darktable.sf.net/"><darktable:history><rdf:Seq><rdf:li'
@@ -102,6 +103,14 @@ def test_the_original_is_kept_against_a_file_made_from_it(
     os.utime(linked.path(name), (1e9, 1e9))
     assert linked.roles() == {"z original.jpg": "keep", name: role}
     assert linked.reasons()[name].startswith(reason)
+
+
+def test_a_copy_with_the_compression_of_an_earlier_file_does_not_pass_for_it(linked, view):
+    earlier = np.asarray(recompressed(Image.fromarray(view), 80))
+    original = Image.open(linked.save("z.jpg", earlier, quality=95, exif=camera_data()))
+    original.convert("L").save(linked.path("grey.jpg"), quality=80)
+    original.save(linked.path("again.jpg"), quality=80)
+    assert linked.roles() == {"z.jpg": "keep", "grey.jpg": "version", "again.jpg": "spare"}
 
 
 def test_a_retouched_spot_is_never_spare(linked, view):

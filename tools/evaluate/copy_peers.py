@@ -1,6 +1,8 @@
 """Other tools that find copies. Each gives a distance between every two files."""
 
+import base64
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -8,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import czkawka
 import imagehash
 import numpy as np
 import pdqhash
@@ -26,7 +29,12 @@ def peers() -> dict[str, Encoder]:
         "pdqhash, 8 hashes": _hashes(lambda i: pdqhash.compute_dihedral(np.asarray(i))[0]),
         "imagehash pHash": _hashes(lambda image: [imagehash.phash(image).hash.ravel()]),
         "imagehash dHash": _hashes(lambda image: [imagehash.dhash(image).hash.ravel()]),
+        "czkawka": _czkawka,
     }
+    if shutil.which("findimagedupes"):
+        found["findimagedupes"] = _findimagedupes
+    else:
+        print("findimagedupes is left out, as it is not installed.", file=sys.stderr)
     return found | {"imagededup CNN": imagededup} if has_imagededup() else found
 
 
@@ -57,6 +65,24 @@ def _hashes(bits_of: Callable[[Image.Image], Any]) -> Encoder:
         np.save(out, np.where(bits, 1, -1).astype(np.int8))
 
     return encode
+
+
+def _czkawka(folder: Path, out: Path) -> None:
+    finder = czkawka.ImageSimilarity()
+    _save_base64([finder.hash_image(file) for file in sorted(folder.iterdir())], out)
+
+
+def _findimagedupes(folder: Path, out: Path) -> None:
+    files = sorted(map(str, folder.iterdir()))
+    command = ["findimagedupes", "--no-compare", "--verbosity=fingerprint", *files]
+    lines = subprocess.check_output(command, text=True).splitlines()
+    found = {file: code for code, file in (line.split(maxsplit=1) for line in lines)}
+    _save_base64([found[file] for file in files], out)
+
+
+def _save_base64(hashes: Sequence[str], out: Path) -> None:
+    data = [np.frombuffer(base64.b64decode(f"{each}=="), np.uint8) for each in hashes]
+    np.save(out, np.where(np.unpackbits(data, axis=1), 1, -1).astype(np.int8))
 
 
 def imagededup(folder: Path, out: Path) -> float:

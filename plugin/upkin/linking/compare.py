@@ -15,10 +15,17 @@ from upkin.metadata.exposure import CameraRecord, read_camera_record
 from upkin.photos import inventory
 from upkin.photos.decode import Photo, read_frames, read_photo
 from upkin.photos.encoding import Encoding, read_encoding
-from upkin.similarity.alignment import Picture, Warp, align_frames, align_landmarks, scaling
+from upkin.similarity.alignment import (
+    Picture,
+    Warp,
+    align_frames,
+    align_landmarks,
+    scaling,
+    turning,
+)
 from upkin.similarity.confirmation import Proof, confirm, differences
 from upkin.similarity.framing import may_enclose
-from upkin.similarity.inspection import FullPicture, Inspection, inspect, is_enlarged
+from upkin.similarity.inspection import FullPicture, Inspection, inspect, is_enlarged, trace_part
 from upkin.similarity.link import COPY, OTHER_EXPOSURE, Link
 from upkin.similarity.link import Difference as D
 
@@ -53,8 +60,9 @@ def compare_files(first: AnalysedFile, second: AnalysedFile, twins: bool) -> Lin
         pass  # What is shown of a RAW is its preview.
     elif (theirs | ours) & _REFRAMED:
         link = _with_enlargement(link, first, second)
+        link = _with_trace(link, first, second, proof) if way is Orientation.NORMAL else link
     elif found := _inspect(first, second, way):
-        if found.other_exposure or (found.uneven_focus and _from_one_camera(first, second)):
+        if found.other_exposure or (found.unlike_an_edit and _from_one_camera(first, second)):
             return OTHER_EXPOSURE
         link = _with_inspection(link, found, first, second)
     if _inventory(first).frames > 1 and not _frames_agree(first, second, way):
@@ -141,6 +149,19 @@ def _with_enlargement(link: Link, first: AnalysedFile, second: AnalysedFile) -> 
     if link.scale < 1 / 1.2 and is_enlarged(_in_full(first).pixels, 1 / link.scale):
         return link._replace(ours=link.ours | D.ENLARGED)
     return link
+
+
+def _with_trace(link: Link, first: AnalysedFile, second: AnalysedFile, proof: Proof) -> Link:
+    """For two that are stored the same way up, of which one may be cut out of the other."""
+    if D.TILTED in link.theirs or abs(link.scale - 1) > 0.004:
+        return link
+    if math.prod(first.frame) < math.prod(second.frame):
+        return _with_trace(link.reversed(), second, first, proof.reversed()).reversed()
+    whole, part = (_full_picture(file, _in_full(file)) for file in (first, second))
+    turn = turning(first.as_stored)[:2, :2]
+    middle = (np.array(whole.pixels.shape[1::-1]) - part.pixels.shape[1::-1]) / 2
+    ours, theirs = trace_part(whole, part, middle + turn @ (proof.centre * first.frame))
+    return link._replace(theirs=link.theirs | theirs, ours=link.ours | ours)
 
 
 def _with_records(

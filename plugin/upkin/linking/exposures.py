@@ -8,7 +8,7 @@ from upkin.library.links import Looks
 from upkin.linking.files import AnalysedFile
 from upkin.metadata.exposure import Exposure
 from upkin.similarity.landmarks import fit_landmarks
-from upkin.similarity.noise import are_equally_sharp, has_other_noise
+from upkin.similarity.noise import are_unfiltered, has_other_noise
 
 _SAME_VIEW = 0.999
 _SAME_LIGHT = 6
@@ -49,7 +49,7 @@ def noise_tells_apart(first: Examined, second: Examined) -> bool:
     (our_light, ours), (their_light, theirs) = first.tones, second.tones
     if ours @ theirs >= _SAME_VIEW:
         return bool(other_time) or (
-            abs(our_light - their_light) < _SAME_LIGHT and are_equally_sharp(*noise)
+            abs(our_light - their_light) < _SAME_LIGHT and are_unfiltered(*noise)
         )
     return _has_slid(first.file, second.file)
 

@@ -66,19 +66,20 @@ class File(NamedTuple):
 def faults(link: Link) -> dict[str, bool]:
     """What speaks against the other picture, the weightiest first, under what the keeper has."""
     theirs, real = link.theirs, D.ENLARGED not in link.ours
+    older = D.DERIVED in link.ours  # Blank edges can make a crop look like a border taken off.
     return {
         "not damaged": D.DAMAGED in theirs,
-        "the original, from which others were made": D.DERIVED in theirs,
         "has the most detail": link.scale < _FAR_SMALLER and real,
-        "shows the whole picture": D.CROPPED in theirs,
+        "shows the whole picture": D.CROPPED in theirs and not older,
         "has the colour": D.GREY in theirs,
         "has the camera's data": D.STRIPPED in theirs,
-        "has no added border": D.BORDERED in theirs,
+        "has no added border": D.BORDERED in theirs and not older,
         "has all the detail, and is not enlarged": D.ENLARGED in theirs,
         "has not been through an editor": D.EDITOR in theirs,
         "has the size that the camera gave it": D.RESIZED in theirs,
         "has the camera maker's notes": D.NO_MAKER_NOTES in theirs,
         f"also holds {link.our_extras}": bool(link.our_extras),
+        "the original, from which others were made": D.DERIVED in theirs,
         "has the place where it was taken": D.NO_PLACE in theirs,
         "has more detail": link.scale < 0.99 and real,
         "is as the camera wrote it": D.REWRITTEN in theirs,

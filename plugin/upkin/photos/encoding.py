@@ -1,4 +1,4 @@
-"""How a file's picture is compressed, and quick looks at a JPEG's brightness alone."""
+"""How a file's picture is compressed, and a quick look at a JPEG."""
 
 from dataclasses import dataclass
 from io import BytesIO
@@ -40,8 +40,8 @@ def read_encoding(path: Path, file_format: str) -> Encoding:
         return Encoding(False, tables, get_sampling(image), "jfif" in image.info)
 
 
-def read_jpeg_grey(path: Path, short_side: int, top_pixels: int) -> tuple[NDArray[np.uint8], ...]:
-    """The whole picture, at least `short_side` high and wide, and its top rows at full size."""
+def glance_at_jpeg(path: Path, short_side: int, top_pixels: int) -> tuple[NDArray[np.uint8], ...]:
+    """The whole picture in grey, no smaller than `short_side`, and its top rows in YCbCr."""
     with open_photo(path) as file:
         data = file.read()
     whole = JpegImageFile(stream := BytesIO(data))
@@ -52,6 +52,6 @@ def read_jpeg_grey(path: Path, short_side: int, top_pixels: int) -> tuple[NDArra
     rows = min(height, max(16, top_pixels // width // 16 * 16))
     top = JpegImageFile(BytesIO(data[:place] + rows.to_bytes(2) + data[place + 2 :]))
     whole.draft("L", (short_side, short_side))
-    top.draft("L", None)
+    top.draft("YCbCr", None)
     whole.decodermaxblock = top.decodermaxblock = len(data)
-    return np.asarray(whole.convert("L")), np.asarray(top.convert("L"))
+    return np.asarray(whole.convert("L")), np.asarray(top.convert("YCbCr"))

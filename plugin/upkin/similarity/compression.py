@@ -54,6 +54,13 @@ def calm_energy_ratio(copy: Patch, source: Patch) -> float:
     return float((ours[calm].mean() + 2) / (theirs[calm].mean() + 2))
 
 
+def evenness(own: Plane, imitated: Plane) -> float:
+    """What an imitation misses in the calmer blocks, against what it misses in the busier."""
+    missed, energy = (np.square(each[:, LOW]).mean(axis=1) for each in (own - imitated, imitated))
+    calm, busy = energy <= np.quantile(energy, 0.25), energy >= np.quantile(energy, 0.75)
+    return float(np.median(missed[calm]) / (np.median(missed[busy]) + 0.1))
+
+
 def imitation(source: Patch, target: Patch) -> Plane:
     """The coefficients of the source, after the change of tone and sharpness that fits best."""
     red, green, blue = cv2.split(source.pixels.astype(np.float32) / 128 - 1)

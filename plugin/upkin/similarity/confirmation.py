@@ -10,7 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from upkin.core.orientation import Orientation
-from upkin.similarity.alignment import Picture, Warp, overlay, refine, scale_of, turning
+from upkin.similarity.alignment import (
+    Picture,
+    Size,
+    Warp,
+    carry,
+    overlay,
+    refine,
+    scale_of,
+    turning,
+)
 from upkin.similarity.comparison import Residual, compare
 from upkin.similarity.framing import Beyond, beyond, has_slid, shares_centre
 from upkin.similarity.link import Difference
@@ -45,6 +54,13 @@ class Proof:
     beyond: tuple[Beyond, Beyond]
     enlargement: float
     """How many pixels of the second photo lie along one of the first, both at full size."""
+    sizes: tuple[Size, Size]
+
+    @property
+    def centre(self) -> Warp:
+        """Where the middle of the second lies from that of the first, in the first's frames."""
+        ours, theirs = np.array(self.sizes)
+        return (carry((theirs[None] - 1) / 2, np.linalg.inv(self.warp))[0] - (ours - 1) / 2) / ours
 
     @property
     def strength(self) -> float:
@@ -57,7 +73,8 @@ class Proof:
 
     def reversed(self) -> "Proof":
         residual = self.residual._replace(colour=self.residual.colour[::-1])
-        return Proof(np.linalg.inv(self.warp), residual, self.beyond[::-1], 1 / self.enlargement)
+        warp = np.linalg.inv(self.warp)
+        return Proof(warp, residual, self.beyond[::-1], 1 / self.enlargement, self.sizes[::-1])
 
 
 def confirm(first: Picture, second: Picture, guesses: Iterable[Warp | None]) -> Proof | None:
@@ -125,7 +142,7 @@ def _examine(first: Picture, second: Picture, warp: Warp) -> Proof | None:
         or residual.gain > MAX_GAIN
     ):
         return None
-    return Proof(warp, residual, (ours, theirs), enlargement)
+    return Proof(warp, residual, (ours, theirs), enlargement, (first.size, second.size))
 
 
 def _may_be_zoomed(wide: Beyond, enlargement: float) -> bool:

@@ -90,7 +90,11 @@ def _has_edge(picture: Picture, outside: NDArray[np.uint8]) -> bool:
     """Whether the picture stops where the other's frame does. An even sky would run on."""
     seam = cv2.morphologyEx(outside, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
     steps = cv2.morphologyEx(picture.grey, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))[seam]
-    return bool(steps.size and np.mean(steps > 2 * _EVEN) > 0.6)
+    if not steps.size:
+        return False
+    # Against bars of one value, even a picture that is dark or bright at its edge shows a step.
+    low, high = np.quantile(picture.grey[outside > 0], [0.1, 0.9])
+    return bool(np.mean(steps > (2 * _EVEN if high > low else _EVEN / 2)) > 0.6)
 
 
 def _is_blank(tones: NDArray[Any]) -> bool:

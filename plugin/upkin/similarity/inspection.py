@@ -23,6 +23,7 @@ from upkin.similarity.noise import Plane
 Pixels = NDArray[np.uint8]
 
 _PATCH = 512
+_REACH = 8
 _MAX_SPOT = {False: 2.5, True: 3.4}
 _SHARPNESS = {False: (0.88, 1.07), True: (0.68, 1.18)}
 """The strength of fine edges that passes for unchanged. Both are by whether one was resampled."""
@@ -56,8 +57,8 @@ class Inspection(NamedTuple):
     """Whether one is the other down to its noise, at most compressed."""
     other_exposure: bool = False
     """Whether each has noise of its own, or is the sharper one somewhere."""
-    uneven_focus: bool = False
-    """Whether one is softer in places, and as sharp in others."""
+    unlike_an_edit: bool = False
+    """Whether one is softer only in places, or no change of tone or sharpness explains it."""
 
 
 def inspect(first: FullPicture, second: FullPicture, way: Orientation) -> Inspection:
@@ -103,14 +104,44 @@ def inspect(first: FullPicture, second: FullPicture, way: Orientation) -> Inspec
         return Inspection(ours, theirs)
     same_noise = small.is_other_compressed or large.is_other_compressed
     softer, sharper = np.mean(by_place < 0.75), np.mean(by_place > 1.33)
+    partly = min(max(softer, sharper), np.mean(np.abs(by_place - 1) < 0.05))
+    unexplained = min(large.unexplained, small.unexplained)
     other_noise = not same_noise and older is None and _has_other_noise(large, small, edit)
     return Inspection(
         ours,
         theirs,
         same_noise=same_noise or (older is not None and not edit),
         other_exposure=other_noise or bool(min(softer, sharper) > 0.08),
-        uneven_focus=bool(min(max(softer, sharper), np.mean(np.abs(by_place - 1) < 0.05)) > 0.15),
+        unlike_an_edit=bool(partly > 0.15) or (older is None and unexplained > 0.13),
     )
+
+
+def trace_part(whole: FullPicture, part: FullPicture, corner: Plane) -> tuple[D, D]:
+    """Which was made from the other, if `part` lies unscaled in `whole`, near this x and y.
+
+    A crop of a photo with blank edges looks just like a photo to which a border was added.
+    """
+    rows, columns = _middle(part.pixels, _PATCH)
+    left, top = round(corner[0]) + columns.start, round(corner[1]) + rows.start
+    inner = part.pixels[rows, columns][_REACH:-_REACH, _REACH:-_REACH]
+    height, width = rows.stop - rows.start, columns.stop - columns.start
+    around = whole.pixels[max(top, 0) : top + height, max(left, 0) : left + width]
+    if min(top, left) < 0 or around.shape[:2] != (height, width) or min(inner.shape[:2]) < 64:
+        return D(0), D(0)
+    misfits = cv2.matchTemplate(around[..., 1], inner[..., 1], cv2.TM_SQDIFF)
+    x, y = cv2.minMaxLoc(misfits)[2]
+    same = around[y : y + inner.shape[0], x : x + inner.shape[1]]
+    down, across = -(top + y) % 8, -(left + x) % 8
+    if not (down or across):  # The steps may be those of an earlier file, on the same blocks.
+        return D(0), D(0)
+    shown = []
+    for picture, own, others, start in (
+        (whole, same, inner, np.s_[down:, across:]),
+        (part, inner, same, np.s_[:, :]),
+    ):
+        ours, theirs = (Patch(np.ascontiguousarray(each[start])) for each in (own, others))
+        shown.append(_shows(picture.steps, np.zeros(64), ours, compression.imitation(theirs, ours)))
+    return _against(D.DERIVED, _first_shows(*shown))
 
 
 def is_enlarged(pixels: Pixels, scale: float) -> bool:
@@ -125,23 +156,23 @@ def is_enlarged(pixels: Pixels, scale: float) -> bool:
 
 
 class _Side:
-    """The middle of one picture, and of the other as it lies over this one's blocks."""
+    """A part of one picture, and of the other as it lies over this one's blocks."""
 
     def __init__(
         self, picture: FullPicture, other: FullPicture, way: Orientation, laid: Pixels | None = None
     ) -> None:
         self.encoding, self._steps = picture.encoding, picture.steps
-        middle, turned = _middle(picture.pixels), way.apply(other.pixels)
+        part, turned = _telling_part(picture.pixels), way.apply(other.pixels)
         self.resampled = turned.shape != picture.pixels.shape
         self._others_steps = np.zeros(64) if self.resampled else _steps_once_turned(other, way)
         self.shares_blocks = way is Orientation.NORMAL and not self.resampled
         self.has_others_steps = picture.encoding.tables[:1] == other.encoding.tables[:1]
         self.both_jpeg = bool(picture.encoding.tables and other.encoding.tables)
-        self.own = Patch(np.ascontiguousarray(picture.pixels[middle]))
+        self.own = Patch(np.ascontiguousarray(picture.pixels[part]))
         if laid is None and self.resampled:
-            self.other = Patch(_enlarged_part(turned, picture.pixels.shape, middle))
+            self.other = Patch(_enlarged_part(turned, picture.pixels.shape, part))
         else:
-            self.other = Patch(np.ascontiguousarray((turned if laid is None else laid)[middle]))
+            self.other = Patch(np.ascontiguousarray((turned if laid is None else laid)[part]))
 
     @property
     def fineness(self) -> float:
@@ -155,17 +186,18 @@ class _Side:
         # Strong compression shows its blocks.
         return self.roughness < _MAX_ROUGHER + 0.2 * self.encoding.coarseness
 
+    @property
+    def is_grainy(self) -> bool:
+        """Compression errs most where there is most to see. Grain is the same all over."""
+        return compression.evenness(self.own.coefficients, self._imitated) > 0.5
+
     @cached_property
     def roughness(self) -> float:
         return compression.calm_energy_ratio(self.own, self.other)
 
     @cached_property
     def shows_in_other(self) -> float:
-        if self._steps is None:
-            return 0.0
-        # The other lies on its own steps anyway, so only clearly coarser ones tell anything.
-        telling = self._others_steps < 0.75 * self._steps
-        return compression.on_steps(self._imitated, self.own, self._steps, telling)
+        return _shows(self._steps, self._others_steps, self.own, self._imitated)
 
     @cached_property
     def is_other_compressed(self) -> bool:
@@ -190,18 +222,32 @@ class _Side:
         return compression.imitation(self.other, self.own)
 
 
+def _shows(steps: Plane | None, others_steps: Plane, own: Patch, imitated: Plane) -> float:
+    """The other lies on its own steps anyway, so only clearly coarser ones tell anything."""
+    if steps is None:
+        return 0.0
+    return compression.on_steps(imitated, own, steps, others_steps < 0.75 * steps)
+
+
+def _first_shows(first: float, second: float) -> bool | None:
+    clear = max(first, second) > max(_MIN_ON_STEPS, 2 * min(first, second))
+    return first > second if clear else None
+
+
 def _traced(first: _Side, second: _Side, edit: D) -> bool | None:
     """Whether the second was made from the first, or the other way round; None without a trace."""
     shown = first.shows_in_other, second.shows_in_other
-    on_steps = shown[0] > shown[1] if max(shown) > max(_MIN_ON_STEPS, 2 * min(shown)) else None
+    on_steps = _first_shows(*shown)
     if first.resampled and on_steps is None and first.encoding.tables:
         # The larger is the smaller, enlarged and compressed, and the reverse is far from true.
         return False if first.unexplained < min(0.06, second.unexplained / 3) else None
-    if first.resampled or edit & (D.TONED | D.FILTERED) or max(shown) > 0.3:
+    if first.resampled or edit & (D.TONED | D.FILTERED):
         return on_steps
     if first.both_jpeg:
         least, most = sorted(errors := (first.saving_error, second.saving_error))
-        if least < (0.7 * most if first.has_others_steps else min(0.1, 0.2 * most)):
+        limit = 0.7 * most if first.has_others_steps else min(0.1, 0.2 * most)
+        # Steps may also stem from an earlier file, from which both were made.
+        if least < (min(0.005, limit) if max(shown) > 0.3 else limit):
             return errors[1] < errors[0]
     elif on_steps is None and first.is_other_compressed != second.is_other_compressed:
         return second.is_other_compressed
@@ -213,6 +259,9 @@ def _guessed(first: _Side, second: _Side, edit: D, sharpness: float) -> tuple[D,
 
     An edit is easier to imitate than to undo.
     """
+    smooth, rough = (second, first) if second.roughness < 1 else (first, second)
+    if first.both_jpeg and smooth.unexplained > 0.25 and rough.is_grainy:
+        return D.EDITED | (D(0) if edit else D.FILTERED), rough is second
     if edit == D.FILTERED:
         soft, sharp = (second, first) if sharpness < 1 else (first, second)
         softened = soft.unexplained < min(0.45 * sharp.unexplained, sharp.unexplained - 0.08)
@@ -237,7 +286,7 @@ def _has_other_noise(first: _Side, second: _Side, edit: D) -> bool:
     if not (first.both_jpeg or lossless) or not 0.75 < second.roughness < 1.33:
         return False
     unexplained = min(first.unexplained, second.unexplained)
-    samples = (noise.noise_sample(patch.grey, 2048) for patch in (second.own, second.other))
+    samples = (noise.noise_sample(patch.grey, most=2048) for patch in (second.own, second.other))
     if edit & (D.TONED | D.FILTERED):
         return unexplained > 0.2 and noise.has_other_noise(*samples)
     one_camera = second.has_others_steps and second.shares_blocks
@@ -269,6 +318,22 @@ def _enlarged_part(pixels: Pixels, shape: tuple[int, ...], part: tuple[slice, sl
     right, bottom = min(columns.stop * x, pixels.shape[1]), min(rows.stop * y, pixels.shape[0])
     size = columns.stop - columns.start, rows.stop - rows.start
     return _resized(pixels, size, (columns.start * x, rows.start * y, right, bottom))
+
+
+def _telling_part(pixels: Pixels) -> tuple[slice, slice]:
+    """Of nine parts, the one with the most fine texture: a blank one would say nothing."""
+    rows, columns = _middle(pixels)
+    parts = [
+        np.s_[rows.start + down : rows.stop + down, columns.start + across : columns.stop + across]
+        for down in (0, rows.start // 32 * 16, rows.start // 32 * -16)
+        for across in (0, columns.start // 32 * 16, columns.start // 32 * -16)
+    ]
+
+    def texture(part: tuple[slice, slice]) -> float:
+        steps = np.diff(pixels[part][::16, :, 1].astype(np.int16))
+        return float(np.minimum(np.abs(steps), 4).mean())
+
+    return max(parts, key=texture)
 
 
 def _middle(pixels: Pixels, side: int = _PATCH) -> tuple[slice, slice]:

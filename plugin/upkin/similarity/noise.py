@@ -31,13 +31,13 @@ def as_blocks(plane: Plane) -> Plane:
     return whole.reshape(rows, 8, columns, 8).swapaxes(1, 2).reshape(-1, 64)
 
 
-def noise_sample(grey: Plane, most: int = _SAMPLED_BLOCKS) -> bytes:
-    """The lowest frequencies of some blocks, to be compared with another picture's."""
+def noise_sample(grey: Plane, colour: float = 0, most: int = _SAMPLED_BLOCKS) -> bytes:
+    """The lowest frequencies of some blocks, after a measure of how colourful they are."""
     blocks = as_blocks(grey)
     blocks = blocks[np.linspace(0, len(blocks) - 1, min(len(blocks), most), dtype=int)]
     values = np.rint(blocks @ _TRANSFORM[:, LOW]).clip(-127, 127)
     values[(blocks.min(axis=1) < 2) | (blocks.max(axis=1) > 253)] = _CLIPPED
-    return values.astype(np.int8).tobytes()
+    return np.float16(colour).tobytes() + values.astype(np.int8).tobytes()
 
 
 def has_other_noise(first: bytes, second: bytes) -> bool:
@@ -57,8 +57,11 @@ def has_other_noise(first: bytes, second: bytes) -> bool:
     return False
 
 
-def are_equally_sharp(first: bytes, second: bytes) -> bool:
-    """Whether the higher of the sampled frequencies stand to the lowest alike in both."""
+def are_unfiltered(first: bytes, second: bytes) -> bool:
+    """Whether two samples are as colourful as each other, and as sharp."""
+    colours = [float(np.frombuffer(sample, np.float16, 1)[0]) for sample in (first, second)]
+    if max(colours) > 1.06 * min(colours) + 0.2:
+        return False
     ours, theirs = _magnitudes(first), _magnitudes(second)
     seen = np.maximum(ours, theirs) < 127
     gains = ((ours * seen).sum(axis=0) + 1) / ((theirs * seen).sum(axis=0) + 1)
@@ -66,4 +69,4 @@ def are_equally_sharp(first: bytes, second: bytes) -> bool:
 
 
 def _magnitudes(sample: bytes) -> Plane:
-    return np.abs(np.frombuffer(sample, np.int8).reshape(-1, len(LOW)).astype(np.int16))
+    return np.abs(np.frombuffer(sample, np.int8, offset=2).reshape(-1, len(LOW)).astype(np.int16))
