@@ -4,6 +4,7 @@ import pytest
 
 from tests.album import RIGHT
 from tests.hosts.desktop import wait_for
+from upkin import Library
 
 
 @pytest.fixture
@@ -28,7 +29,55 @@ def test_a_turn_and_its_undo_speak_for_themselves(album, menu):
     assert menu("undo-turn", "a.jpg", "b.jpg") == (0, "")
     assert album.sidecars() == ["b.jpg.xmp"]
     assert "Nothing to undo" in menu("undo-turn", "a.jpg")[1]
-    assert "your choice stands" in menu("turn-upright", "a.jpg")[1]
+    assert menu("turn-upright", "a.jpg") == (0, ""), "picked out alone, it turns all the same"
+    assert album.orientation("a.jpg") == 6
+
+
+def test_what_is_left_as_it_is_is_neither_turned_nor_spare_until_that_is_undone(album, menu):
+    def roles():
+        return Library().groups()[0].roles
+
+    album.add("a.jpg", 1, 90)
+    album.add("b.jpg", 1, 90, quality=60)
+    album.scan()
+    assert roles() == ["keep", "spare"]
+    assert "neither" in menu("leave-as-it-is", "b.jpg")[1]
+    assert (RIGHT in album.tags("b.jpg"), roles()) == (False, ["keep", "version"])
+    Library().undo_run()
+    assert (RIGHT in album.tags("b.jpg"), roles()) == (True, ["keep", "spare"])
+
+
+def test_show_copies_lists_the_keeper_first_or_says_that_there_is_none(account, album, menu):
+    photos = [album.add("z.jpg", 1), album.add("copy.jpg", 1, quality=60), album.add("a.jpg", 2)]
+    album.scan()
+    assert "no copy of a.jpg" in menu("show-copies", "a.jpg")[1]
+    assert menu("show-copies", "copy.jpg") == (0, "")
+    call = wait_for(lambda: account.calls("geeqie")[1:], "the call")[0]
+    with open(call.partition("=")[2]) as collection:
+        assert collection.read().splitlines()[1:-1] == [f'"{photo}"' for photo in photos[:2]]
+
+
+def test_spares_are_set_aside_when_the_entry_is_chosen_again_but_not_by_a_double_click(
+    album, menu, monkeypatch
+):
+    album.add("a.jpg", 1)
+    spare = album.add("b.jpg", 1, quality=60)
+    album.scan()
+    assert "No selected photo is a spare" in menu("set-aside", "a.jpg")[1]
+    monkeypatch.setattr("upkin.menus.desktop._SOONEST", 99)
+    for _ in range(2):
+        assert "once more" in menu("set-aside", "a.jpg", "b.jpg")[1]
+    assert spare.exists()
+    monkeypatch.setattr("upkin.menus.desktop._SOONEST", -1)
+    assert "Set 1 spare copy" in menu("set-aside", "a.jpg", "b.jpg")[1]
+    assert not spare.exists()
+
+
+def test_open_upkin_needs_no_selection(menu, monkeypatch):
+    opened = []
+    monkeypatch.setattr("upkin.review.launch.open_review", lambda **what: opened.append(what))
+    assert menu("open-upkin") == (0, "")
+    assert [any(what.values()) for what in opened] == [False]
 
 
 def test_a_doubtful_photo_turns_only_when_it_is_picked_alone(album, menu):

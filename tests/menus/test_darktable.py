@@ -1,11 +1,13 @@
 """Upkin's side of each request, against a stand-in for darktable and its script."""
 
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
 from tests.album import CHECK, LEFT, RIGHT
 from tests.hosts.darktable.stand_in import ANTICLOCKWISE, AS_EXIF, CLOCKWISE, StandIn
+from upkin import Library
 from upkin.core.errors import UpkinError
 from upkin.core.locations import settings_file
 from upkin.core.settings import load_settings
@@ -46,11 +48,11 @@ def test_only_imported_photos_are_read_and_none_gets_a_sidecar(album, darktable)
     assert not said(replies)
     assert album.sidecars() == []
     assert not mailbox.flag().exists()
-    assert set(darktable.run("start")) == {"setting"}
+    assert set(darktable.run("start")) == {"setting", "turn-tags"}
     assert album.engine.judged == 2
 
 
-def test_case_7_a_detached_tag_stays_away(album, darktable):
+def test_a_detached_tag_stays_away(album, darktable):
     image, _ = darktable.imported("a.jpg", 1, 90)
     darktable.run("refresh")
     darktable.detach(image, RIGHT)
@@ -61,7 +63,7 @@ def test_case_7_a_detached_tag_stays_away(album, darktable):
     assert replies["unused"] == [[RIGHT]]
 
 
-def test_case_20_a_turn_made_before_or_after_upkin_came_is_final(album, darktable):
+def test_a_turn_made_before_or_after_upkin_came_is_final(album, darktable):
     before, after = darktable.imported("a.jpg", 1, 90), darktable.imported("b.jpg", 2, 90)
     darktable.step(before[0], ANTICLOCKWISE)
     darktable.run("start")
@@ -69,18 +71,70 @@ def test_case_20_a_turn_made_before_or_after_upkin_came_is_final(album, darktabl
     darktable.step(after[0], ANTICLOCKWISE)
     darktable.run("refresh")
     assert darktable.tags(after[0]) == set()
-    assert "you decided" in said(darktable.run("apply", before, after))
+    assert "your choice stands" in said(darktable.run("apply", before, after))
     assert darktable.flips(before[0]) == darktable.flips(after[0]) == [ANTICLOCKWISE]
 
 
 def test_a_turn_is_made_once_and_can_be_undone(darktable):
     image, _ = photo = darktable.imported("a.jpg", 1, 90)
     assert said(darktable.run("apply", photo)) == "Turned 1 photo."
-    assert said(darktable.run("apply", photo)) == "Nothing to turn."
+    assert (
+        said(darktable.run("apply", photo))
+        == "Nothing was turned. Upkin sees nothing else to turn."
+    )
     assert said(darktable.run("undo", photo)) == "Turned 1 photo back."
-    assert said(darktable.run("undo", photo)) == "Upkin has made no turn here."
+    assert said(darktable.run("undo", photo)).startswith("Nothing to undo")
     darktable.run("start")
     assert (darktable.flips(image), darktable.tags(image)) == ([CLOCKWISE, AS_EXIF], set())
+
+
+def test_an_undone_turn_is_made_again_for_a_photo_selected_alone(darktable):
+    first, second = darktable.imported("a.jpg", 1, 90), darktable.imported("b.jpg", 2, 90)
+    darktable.run("apply", first, second)
+    darktable.run("undo", first, second)
+    assert "Select one alone" in said(darktable.run("apply", first, second))
+    assert said(darktable.run("apply", first)) == "Turned 1 photo."
+    assert darktable.flips(first[0]) == [CLOCKWISE, AS_EXIF, CLOCKWISE]
+    assert {run.source for run in Library().history()} == {"darktable"}
+
+
+def test_a_cropped_photo_is_turned_only_when_it_is_selected_alone(darktable):
+    cropped, other = darktable.imported("a.jpg", 1, 90), darktable.imported("b.jpg", 2, 90)
+    darktable.step(cropped[0], "00", operation="crop")
+    assert "Turned 1 of 2 photos. Turning would move the crop" in said(
+        darktable.run("apply", cropped, other)
+    )
+    assert darktable.flips(cropped[0]) == []
+    darktable.run("apply", cropped)
+    assert darktable.flips(cropped[0]) == [CLOCKWISE]
+
+
+@pytest.mark.parametrize("grouped_by_the_user", [False, True])
+def test_a_scene_is_grouped_with_its_raw_files_unless_the_user_was_first(
+    darktable, monkeypatch, grouped_by_the_user
+):
+    first, best, other = (darktable.imported(f"{n}.jpg", n) for n in (1, 2, 3))
+    raw = darktable.add(first[1].with_suffix(".dng"))
+    darktable.set(other[0] if grouped_by_the_user else raw, f"group={first[0]}")
+    scene = SimpleNamespace(paths=[str(first[1]), str(best[1])], best=str(best[1]))
+    monkeypatch.setattr(Library, "groups", lambda *_, kind: [scene])
+    told = said(darktable.run("group", first))
+    on_top = darktable.sql("SELECT id FROM images WHERE group_id = ?", best[0])
+    assert len(on_top) == (1 if grouped_by_the_user else 3)
+    assert ("grouped otherwise" if grouped_by_the_user else "Grouped 1 scene") in told
+
+
+def test_spares_are_set_aside_only_once_that_very_plan_is_confirmed(darktable):
+    (keeper, _), spare = darktable.imported("a.jpg", 1), darktable.imported("b.jpg", 1, quality=60)
+    darktable.run("start")
+    darktable.set(spare[0], "rating=5")
+    ((question, plan),) = darktable.run("tidy", spare)["question"]
+    assert question.startswith("Set 1 spare copy")
+    assert "question" in darktable.run("tidy", spare, confirmed="another plan")
+    assert spare[1].exists()
+    darktable.run("tidy", spare, confirmed=plan)
+    assert not spare[1].exists()
+    assert darktable.sql("SELECT id, flags FROM images") == [(keeper, 5)]
 
 
 def test_a_doubtful_turn_is_made_only_for_a_photo_selected_alone(darktable):
@@ -138,13 +192,13 @@ def test_an_unplugged_drive_is_silent_and_a_deleted_copy_takes_its_twins_tag(alb
     (tag,) = darktable.tags(kept)
     assert tag.startswith("Upkin|Copies|")
     shutil.rmtree(path.parent)
-    assert set(darktable.run("start")) == {"setting"}
+    assert set(darktable.run("start")) == {"setting", "turn-tags"}
     darktable.sql("DELETE FROM images WHERE id = ?", copy)
     darktable.run("refresh")
     assert darktable.tags(kept) == set()
 
 
-def test_case_17_bad_files_are_reported_together_and_once(darktable):
+def test_bad_files_are_reported_together_and_once(darktable):
     for name in ("a.jpg", "b.jpg"):
         darktable.imported(name, 1)[1].write_bytes(b"\xff\xd8\xff")
     good, _ = darktable.imported("c.jpg", 2, 90)
@@ -192,8 +246,11 @@ def test_a_cancelled_turn_of_many_photos_does_not_go_on_later(album, darktable):
 def test_a_photo_that_cannot_be_turned_is_named(darktable):
     gone, (image, path) = darktable.imported("gone.jpg", 1), darktable.imported("a.exr", 2)
     gone[1].unlink()
-    assert "gone.jpg: No such file" in said(darktable.run("apply", gone))
-    with pytest.raises(UpkinError, match="does not know this format"):
+    good = darktable.imported("good.jpg", 3, 90)
+    with pytest.raises(UpkinError, match=r"gone\.jpg: it is not there"):
+        darktable.run("apply", gone, good)
+    assert darktable.flips(good[0]) == [CLOCKWISE]
+    with pytest.raises(UpkinError, match=r"a\.exr is not a photo"):
         darktable.run("apply", (image, path))
 
 

@@ -53,15 +53,17 @@ class Scanning(Base):
         paths: AnyPaths,
         *,
         doubtful: bool = False,
+        dismissed: bool = False,
         embed: bool = False,
         dry_run: bool = False,
         progress: AnyProgress = None,
     ) -> list[Record]:
         """Make the confident turns, as metadata; with `doubtful`, the best guesses too.
 
+        With `dismissed`, the best guess is made even where it was declined before.
         With `embed`, these and earlier turns are also written into the files that can take them.
         """
-        request = Ask.ACCEPT if doubtful else Ask.APPLY
+        request = Ask.INSIST if dismissed else Ask.ACCEPT if doubtful else Ask.APPLY
         return self._grant(request, paths, dry_run, progress, embed=embed)
 
     def turn(
@@ -90,6 +92,10 @@ class Scanning(Base):
     ) -> list[Record]:
         """Take Upkin's turns back. They are not suggested again until `reset`."""
         return self._grant(Ask.UNDO, paths, dry_run, progress)
+
+    def leave(self, paths: AnyPaths, *, progress: AnyProgress = None) -> list[Record]:
+        """Decline the suggested turns, and keep these files from counting as spare copies."""
+        return self._grant(Ask.LEAVE, paths, False, progress)
 
     def reset(self, paths: AnyPaths, *, progress: AnyProgress = None) -> list[Record]:
         """Forget the user's decisions about these photos. None is turned."""

@@ -7,17 +7,17 @@ import click
 
 from upkin.cli import options
 from upkin.cli.output import say
-from upkin.menus.actions import run_action
 from upkin.menus.darktable.answer import answer
+from upkin.menus.desktop import run_action
 
 
 @click.command()
 @click.argument("action_id")
-@options.paths
+@click.argument("paths", type=options.PATH, nargs=-1)
 @click.option("--host", "name", required=True)
 def action(action_id: str, paths: Sequence[Path], name: str) -> None:
     """Run one of the manifest's actions for a gallery's menu, which has no terminal."""
-    if message := run_action(name, action_id, paths):
+    for message in run_action(name, action_id, paths):
         say(message)
 
 

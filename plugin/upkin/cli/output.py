@@ -6,6 +6,8 @@ from json.encoder import encode_basestring_ascii as quoted
 from typing import Any
 
 from upkin.core.progress import Record
+from upkin.core.wording import amount as amount
+from upkin.core.wording import count as count
 
 _TURNS = {0: "upright", 90: "turn right", 180: "upside down", 270: "turn left"}
 _GUESSES = {0: "upright?", 90: "right?", 180: "upside down?", 270: "left?"}
@@ -42,6 +44,8 @@ def describe(record: Record) -> str:
     verdict = (_GUESSES if record.status == "unsure" else _TURNS)[record.turn]
     if record.decided == "dismissed":  # which is no claim that it is upright
         verdict = "as it was"
+    elif record.decided and not record.turn:  # upright only because it has been turned
+        verdict = "turned"
     remarks = []
     if record.sideways is not None and abs(record.sideways - 0.5) > 0.4:
         remarks.append("on its side" if record.sideways > 0.5 else "not on its side")
@@ -49,16 +53,6 @@ def describe(record: Record) -> str:
         remarks.append(f"pending in {record.pending}")
     suffix = f"  ({', '.join(remarks)})" if remarks else ""
     return f"{verdict:<12} {record.confidence:>4.0%}  {record.path}{suffix}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def amount(size: int) -> str:
-    if size < 1e6:
-        return f"{size / 1e3:.0f} kB"
-    return f"{size / 1e6:.1f} MB" if size < 1e9 else f"{size / 1e9:.1f} GB"
 
 
 def printable(text: str) -> str:

@@ -25,6 +25,8 @@ class HostRecord(NamedTuple):
     """Whether it has a rating beyond the import's, a label, a keyword or a caption there."""
     edited: bool = False
     """Whether it has been developed there, or has versions."""
+    cropped: bool = False
+    """Whether it has a crop there that would not turn with it."""
 
 
 class Delivery(NamedTuple):
@@ -92,7 +94,7 @@ class Gallery:
     shows_photos: ClassVar[bool] = False
     """Whether it has `show_photos`. If not, the review page shows them."""
 
-    def show_photos(self, paths: Sequence[Path]) -> None:
+    def show_photos(self, title: str, paths: Sequence[Path]) -> None:
         """Show these photos in this order."""
         raise NotImplementedError
 

@@ -23,6 +23,7 @@ class Setup(ABC):
     application: ClassVar[Application]
     events: ClassVar[frozenset[str]] = frozenset({"watch"})
     """The hooks that the manifest may ask of it."""
+    upgrades_while_open: ClassVar[bool] = False
 
     def __init__(self) -> None:
         self.name, self.title = self.application.name, self.application.title

@@ -32,6 +32,8 @@ from upkin.setup import edits
 
 log = logging.getLogger(__name__)
 
+_FAILED_UPGRADES: list[Installation] = []
+"""A watcher does not try these at every tick."""
 SETUPS: tuple[Setup, ...] = (
     *(DarktableSetup(), DigikamSetup(), GeeqieSetup()),
     *(Nautilus(), Dolphin(), Thunar(), GThumb(), Explorer(), LAUNCHER),
@@ -81,13 +83,18 @@ def install(
 
 
 def upgrade() -> None:
-    """Make again what an earlier release installed. What has to wait is tried the next time."""
+    """Make again what an earlier release installed. One whose gallery is open may have to wait."""
     for installation in outdated_installations():
+        if installation in _FAILED_UPGRADES:
+            continue
         try:
-            for line in _bring_about(setup_named(installation.host), installation, load_manifest()):
-                log.info("%s", line)
+            host = setup_named(installation.host)
+            if host.upgrades_while_open or not host.application.running(installation.config):
+                for line in _bring_about(host, installation, load_manifest()):
+                    log.info("%s", line)
         except (UpkinError, OSError) as error:
-            log.info("The upgrade in %s has to wait: %s", installation.host, error)
+            _FAILED_UPGRADES.append(installation)
+            log.warning("Cannot renew the installation in %s. %s", installation.host, error)
 
 
 def uninstall(host: Setup) -> list[str]:

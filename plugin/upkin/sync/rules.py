@@ -19,7 +19,11 @@ class Ask(Enum):
     """Make the suggested turn, if it is confident."""
     ACCEPT = auto()
     """Make the best guess's turn, confident or not."""
+    INSIST = auto()
+    """The same, even if the user has dismissed it before."""
     DISMISS = auto()
+    LEAVE = auto()
+    """Dismiss the suggested turn if there is one, and keep the file from being a spare."""
     UNDO = auto()
     """Take our turn back. That counts as a dismissal."""
     RESET = auto()
@@ -191,6 +195,17 @@ def grant(request: Request, entry: Entry, photo: IndexedPhoto, view: View) -> En
         case TurnBy(degrees, mirrored) if degrees or mirrored or turn:
             chosen = turned(state.heading.then(Orientation.of(degrees, mirrored)))
             return replace(chosen, decisions=replace(entry.decisions, decided="turned"))
+        case Ask.INSIST:
+            reopened = replace(entry, decisions=replace(entry.decisions, decided=None))
+            if now.decided == "dismissed" and standing(reopened, analysis, shown).turn:
+                entry = reopened
+            return grant(Ask.ACCEPT, entry, photo, view)
+        case Ask.LEAVE:
+            entry = entry.decide("dismissed") if now.turn and not now.decided else entry
+            removed = entry.decisions.removed | {"spare"}
+            return replace(entry, decisions=replace(entry.decisions, removed=removed))
+        case Ask.APPLY if view.cropped:
+            return entry
         case Ask.APPLY | Ask.ACCEPT if now.turn and not now.decided:
             if now.status == "turn" or request is Ask.ACCEPT:
                 return turned(shown.turned(shown.turn_to(analysis.upright)))
@@ -229,7 +244,7 @@ def _restored(now: Decisions, before: State, after: State) -> Decisions:
     return Decisions(
         old.decided if now.decided == new.decided else now.decided,
         old.waived if now.waived == new.waived else now.waived,
-        now.removed | (old.removed - new.removed),
+        (now.removed - (new.removed - old.removed)) | (old.removed - new.removed),
     )
 
 

@@ -286,7 +286,10 @@ class Task:
                 self._journal.set_decisions(content, entry.decisions)
                 self._journal.replace_turn(content, stored.turn, entry.turn)
         if entry.decisions != stored.decisions:
-            self._index.photos.touch([twin.id for twin in self._index.photos.with_content(content)])
+            twins = [twin.id for twin in self._index.photos.with_content(content)]
+            self._index.photos.touch(twins)
+            if "spare" in entry.decisions.removed ^ stored.decisions.removed:
+                self._index.links.regroup_later(twins)
         self._stored = entry
 
     def _conclude(self) -> Record:

@@ -41,6 +41,8 @@ class View:
     """Tags that the sidecar says we wrote, and that are no longer in it."""
     sidecar: "Sidecar | None" = None
     error: SidecarError | None = None
+    cropped: bool = False
+    """Whether its owner has a crop for it, which a turn would move to another part."""
     follower: tuple[str, HostRecord] | None = None
     """A host whose record is to repeat our tags and turns, by name, with that record."""
 
@@ -117,7 +119,7 @@ class Views:
                 follower = (host.name, record) if host.follows(folder) else follower
         view = View(stamp, owner, tags=tags, follower=follower)
         if owned:
-            return replace(view, recorded=_text(owned.orientation))
+            return replace(view, recorded=_text(owned.orientation), cropped=owned.cropped)
         try:
             sidecar = metadata.sidecar.open_sidecar(photo)
         except SidecarError as error:

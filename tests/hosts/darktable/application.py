@@ -24,13 +24,17 @@ KEYS = {
     "lua/Upkin: Find similar": "F6",
     "lua/Upkin: Turn upright": "F7",
     "lua/Upkin: Undo turn": "F8",
+    "lua/Upkin: Show copies": "F3",
+    "lua/Upkin: Set spare copies aside": "F4",
+    "lua/Upkin: Group scenes": "F2",
+    "lua/Upkin: Leave as it is": "F12",
     "lib/image/rotate selected images 90 degrees CW": "F9",
 }
 PANEL = """
 local _, messages, results = table.unpack(require("upkin/panel").parts)
 local texts = {}
 pcall(function() -- the script may be taking a row away just now
-  for i = 1, #messages do texts[#texts + 1] = messages[i].text end
+  for i = 1, #messages do texts[#texts + 1] = i == 1 and messages[i].text or nil end
   for i = 1, #results do texts[#texts + 1] = results[i].label end
 end)
 return table.concat(texts, "\\n")

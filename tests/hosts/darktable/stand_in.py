@@ -19,7 +19,8 @@ SCHEMA = """
 CREATE TABLE film_rolls (id INTEGER PRIMARY KEY, folder VARCHAR(1024) NOT NULL);
 CREATE TABLE images (
     id INTEGER PRIMARY KEY AUTOINCREMENT, film_id INTEGER, filename VARCHAR, version INTEGER,
-    history_end INTEGER, flags INTEGER DEFAULT 1, datetime_taken, latitude, longitude
+    history_end INTEGER, flags INTEGER DEFAULT 1, datetime_taken, latitude, longitude,
+    group_id
 );
 CREATE TABLE color_labels (imgid, color);
 CREATE TABLE meta_data (id, key, value);
@@ -31,7 +32,12 @@ CREATE TABLE history (
 );
 CREATE INDEX history_imgid_op_index ON history (imgid, operation);
 CREATE TABLE tagged_images (imgid INTEGER, tagid INTEGER, PRIMARY KEY (imgid, tagid));
-CREATE TABLE data.tags (id INTEGER PRIMARY KEY, name VARCHAR UNIQUE, flags INTEGER);
+CREATE TABLE IF NOT EXISTS data.tags (id INTEGER PRIMARY KEY, name VARCHAR UNIQUE, flags INTEGER);
+CREATE TABLE IF NOT EXISTS data.styles (id INTEGER PRIMARY KEY, name, description);
+CREATE TABLE IF NOT EXISTS data.style_items (
+    styleid, num, module, operation, op_params, enabled, blendop_params, blendop_version,
+    multi_priority, multi_name
+);
 """
 
 
@@ -71,7 +77,9 @@ class StandIn:
             "INSERT INTO images (film_id, filename, version, history_end)"
             " VALUES (?, CAST(? AS TEXT), ?, 0) RETURNING id"
         )
-        return self.sql(insert, film, bytes(photo)[len(folder) + 1 :], version)[0][0]
+        ((image,),) = self.sql(insert, film, bytes(photo)[len(folder) + 1 :], version)
+        self.set(image, f"group={image}")
+        return image
 
     def step(self, image, params, *, operation="flip", enabled=1, module=2):
         ((end,),) = self.sql("SELECT history_end FROM images WHERE id = ?", image)
@@ -98,6 +106,8 @@ class StandIn:
         name, _, value = order.partition("=")
         if name == "present":
             self.sql("DELETE FROM images WHERE id = ?", image)
+        elif name == "group":
+            self.sql("UPDATE images SET group_id = ? WHERE id = ?", int(value), image)
         elif name == "rating":
             self.sql("UPDATE images SET flags = ? WHERE id = ?", int(value), image)
         elif name == "description":
@@ -108,7 +118,7 @@ class StandIn:
         sql = "SELECT name FROM tagged_images JOIN data.tags ON id = tagid WHERE imgid = ?"
         return {name for (name,) in self.sql(sql, image)}
 
-    def run(self, command, *selection, settings=None):
+    def run(self, command, *selection, settings=None, confirmed=None):
         """Have Upkin answer a request for (id, path) pairs. Returns its replies by first word."""
         from upkin.menus.darktable.answer import answer
 
@@ -116,6 +126,7 @@ class StandIn:
         request = [("script", 2), ("command", command)]
         request += [("photo", image, path.parent, path.name) for image, path in selection]
         request += [("setting", *pair) for pair in (settings or {}).items()]
+        request += [("confirmed", confirmed)] if confirmed else []
         ask.write_bytes(b"".join(join_line(*fields) for fields in request))
         reply.write_bytes(b"")
         self.replies, ended = {}, threading.Event()

@@ -1,5 +1,6 @@
 """Upkin in the real darktable. Starting it takes seconds, so each test tells a whole story."""
 
+import json
 import os
 import re
 import shutil
@@ -124,6 +125,12 @@ def test_tagged_found_and_turned_photos_export_upright_without_our_tags(darktabl
     darktable.select(undone)
     darktable.press("lua/Upkin: Undo turn")
     wait_for(lambda: darktable.panel() == ["Turned 1 photo back."], "the undo")
+    for action, told in (
+        ("Turn upright", "Turned 1 photo."),
+        ("Undo turn", "Turned 1 photo back."),
+    ):
+        darktable.press(f"lua/Upkin: {action}")
+        wait_for(lambda told=told: darktable.panel() == [told], "a change of mind")
     darktable.desktop.upkin("apply", edited.parent)
     wait_for(lambda: darktable.orientation(edited), "a turn from the command line")
     darktable.wait_until_idle()
@@ -134,7 +141,8 @@ def test_tagged_found_and_turned_photos_export_upright_without_our_tags(darktabl
     assert darktable.orientation(undone) is darktable.orientation(dismissed) is None
     assert darktable.orientation(theirs) == Orientation.TURN_90
     assert edits <= steps(darktable, edited)
-    assert not darktable.rows("SELECT name FROM data.styles WHERE name LIKE '%upkin%'")
+    styles = darktable.rows("SELECT name FROM data.styles WHERE name LIKE '%upkin%'")
+    assert len(styles) == 9, "none was imported, which darktable would have announced"
     assert not darktable.rows("SELECT name FROM data.tags WHERE name LIKE '%style|upkin%'")
     assert all(path.read_bytes() == content for path, content in before.items())
     assert not any(b"xmlns:upkin" in each.read_bytes() for each in tmp_path.glob("*/*.xmp"))
@@ -171,8 +179,78 @@ def test_a_first_start_tags_privately_and_a_purge_leaves_nothing(darktable, roll
     assert "Upkin" not in sidecar.read_text()
     assert not darktable.rows("SELECT name FROM data.tags WHERE name LIKE '%upkin%'")
     assert not darktable.rows("SELECT name FROM data.sqlite_master WHERE name LIKE '%upkin%'")
+    assert not darktable.rows("SELECT name FROM data.styles WHERE name LIKE '%upkin%'")
     assert not (darktable.config / "luarc").exists()
     assert not re.search(r"(?m)^[^=]*upkin", (darktable.config / "darktablerc").read_text())
+
+
+def test_a_tidy_and_its_undo_cost_no_value_and_an_embedded_turn_shows_once(darktable, roll):
+    cat, (left, right, _) = data.chelsea(), data.stereo_motorcycle()
+    keeper, spare = save(roll / "a.jpg", cat), save(roll / "b.jpg", cat[::2, ::2])
+    frames = [save(roll / f"{n}.jpg", each) for n, each in enumerate((left, right))]
+    sideways, declined = (
+        save(roll / "s.jpg", data.astronaut(), 90),
+        save(roll / "t.jpg", data.coffee(), 90),
+    )
+    darktable.desktop.upkin("install", "darktable")
+    darktable.start(roll)
+    wait_for(lambda: darktable.tags(spare) and darktable.tags(declined), "the tags")
+    darktable.lua(
+        f"local i = {darktable.image(spare)} i.rating, i.green, i.description = 4, true, 'Mia é'"
+        " i.latitude, i.longitude, i.exif_datetime_taken = -48.5, 20.25, '1975:06:01 12:00:00'"
+        " i:attach_tag(dt.tags.create('family|pets'))"
+    )
+
+    def values(photo):
+        return darktable.lua(
+            f"local i = {darktable.image(photo)} local tags = '' for _, tag in ipairs(i:get_tags())"
+            " do tags = tags .. (tag.name:match('^family.*') or '') end return table.concat({"
+            " i.rating, tostring(i.green), i.description, i.latitude or '', i.longitude or '',"
+            " i.exif_datetime_taken, tags }, ';')"
+        )
+
+    theirs, plain = values(spare), values(keeper)
+    darktable.desktop.upkin("keep", keeper)
+    darktable.select(spare)
+    darktable.press("lua/Upkin: Show copies")
+    wait_for(lambda: darktable.panel()[:2] == ["Copies of b.jpg", "1. a.jpg · keep"], "the copies")
+    darktable.select(spare)
+    darktable.press("lua/Upkin: Set spare copies aside")
+    wait_for(lambda: darktable.panel()[0].startswith("Set 1 spare copy"), "the question")
+    darktable.wait_until_idle()
+    assert spare.exists()
+    darktable.lua("dt.control.dispatch(require('upkin/panel').agree)")
+    wait_for(lambda: darktable.collection() == {darktable.id(keeper)}, "the spare to leave")
+    assert (spare.exists(), darktable.catalogue.versions(spare)) == (False, [])
+    wait_for(lambda: values(keeper) == theirs, "the keeper to get its values")
+    darktable.wait_until_idle()
+    darktable.lua("require('upkin/panel').go_back()")
+
+    darktable.desktop.upkin("undo", "--last")
+    wait_for(lambda: darktable.catalogue.versions(spare), "the spare to return")
+    wait_for(lambda: (values(spare), values(keeper)) == (theirs, plain), "the values to go back")
+
+    darktable.select(declined)
+    darktable.press("lua/Upkin: Leave as it is")
+    wait_for(lambda: not darktable.tags(declined), "the suggestion to go")
+    darktable.select(frames[0])
+    darktable.press("lua/Upkin: Group scenes")
+    wait_for(lambda: darktable.panel()[0].startswith("Grouped 1 scene"), "the group")
+    best = json.loads(darktable.desktop.upkin("groups", frames[0], "--json"))["best"]
+    leaders = {
+        darktable.lua(f"return tostring({darktable.image(f)}.group_leader.filename)")
+        for f in frames
+    }
+    assert leaders == {os.path.basename(best)}
+
+    darktable.desktop.upkin("apply", sideways, "--embed")
+    darktable.wait_until_idle()
+    darktable.quit()
+    assert Image.open(sideways).getexif()[0x0112] == 6
+    assert (
+        likeness(darktable.export(roll.parent / "exports", sideways)[sideways], data.astronaut())
+        > 0.95
+    )
 
 
 def test_the_script_keeps_a_raws_look_and_a_groups_tags_and_shows_failures(darktable, roll, shared):

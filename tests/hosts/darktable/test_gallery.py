@@ -10,7 +10,7 @@ import pytest
 from tests.hosts.darktable.stand_in import ANTICLOCKWISE, AS_EXIF, CLOCKWISE, StandIn, age
 from upkin.core.errors import UpkinError
 from upkin.core.orientation import Orientation
-from upkin.hosts.darktable import privacy
+from upkin.hosts.darktable import additions
 from upkin.hosts.gallery import HostRecord
 from upkin.hosts.registry import galleries
 
@@ -38,6 +38,18 @@ def test_a_library_counts_before_upkin_is_installed_and_may_have_another_name():
     catalogue = darktable.catalogue()
     assert not catalogue.installed
     assert record(catalogue) == HostRecord(image, None, frozenset())
+
+
+def test_every_workspace_counts_and_the_open_one_is_talked_to(darktable):
+    travel, other = StandIn(library="library-travel.db"), PHOTO.with_name("b.jpg")
+    darktable.add(PHOTO)
+    travel.add(other)
+    records = darktable.catalogue().records(str(PHOTO.parent))
+    assert len({records[name].key for name in ("a.jpg", "b.jpg")}) == 2
+    assert darktable.catalogue().versions(other) == []
+    Path(f"{travel.library}.lock").touch()
+    assert darktable.catalogue().versions(other) != []
+    assert darktable.catalogue().records(str(PHOTO.parent)) == records
 
 
 @pytest.mark.parametrize(
@@ -173,19 +185,20 @@ def test_our_tags_are_private_whenever_they_were_made(darktable):
     image, databases = darktable.add(PHOTO), darktable.catalogue().database
     before = darktable.sql("SELECT * FROM data.sqlite_master")
     darktable.attach(image, RIGHT)
-    assert privacy.make_private(databases, "Upkin")
-    assert not privacy.make_private(databases, "Upkin")
+    assert additions.add(databases, "Upkin")
+    assert not additions.add(databases, "Upkin")
     for tag in ("Upkin|Copies|7", "family"):
         darktable.attach(image, tag)
     private = darktable.sql("SELECT name FROM data.tags WHERE flags & 2")
     assert private == [(RIGHT,), ("Upkin|Copies|7",)]
-    privacy.remove_triggers(databases)
+    additions.remove(databases)
     assert darktable.sql("SELECT * FROM data.sqlite_master") == before
+    assert darktable.sql("SELECT 1 FROM data.styles UNION SELECT 1 FROM data.style_items") == []
 
 
 def test_tags_under_an_earlier_root_are_still_ours(darktable):
     image, catalogue = darktable.add(PHOTO), darktable.catalogue()
-    privacy.make_private(catalogue.database, 'Ann\'s "kin"')
+    additions.add(catalogue.database, 'Ann\'s "kin"')
     darktable.attach(image, 'Ann\'s "kin"|Left')
     assert record(catalogue).tags == {'Ann\'s "kin"|Left'}
 
@@ -196,6 +209,6 @@ def test_adding_the_trigger_waits_for_a_reader(darktable):
     reader.executescript("BEGIN; SELECT * FROM tags")
     release = threading.Timer(0.1, reader.close)
     release.start()
-    assert privacy.make_private(databases, "Upkin")
+    assert additions.add(databases, "Upkin")
     release.join()
-    assert privacy.is_private(databases, "Upkin")
+    assert additions.is_private(databases, "Upkin")

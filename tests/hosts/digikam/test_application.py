@@ -15,6 +15,7 @@ import pytest
 
 from tests.hosts.darktable.application import Application
 from tests.hosts.desktop import AWKWARD_FOLDER, Desktop, require, save_sideways, wait_for
+from upkin.hosts.digikam import holdings
 from upkin.review.address import stop_review
 
 pytestmark = pytest.mark.host
@@ -189,6 +190,11 @@ def test_tags_and_turns_arrive_while_it_runs_and_cost_the_user_nothing(tmp_path)
             "the sidecar to follow",
         )
 
+        desktop.upkin("apply", awkward, "--embed")
+        assert (digikam.orientation(awkward), Path(f"{awkward}.xmp").exists()) == (6, False)
+        desktop.upkin("undo", "--last")
+        wait_for(lambda: digikam.orientation(awkward) == 1, "the embedding to be undone")
+
         digikam.alter(f"DELETE FROM ImageTags WHERE imageid = {digikam.id_of(declined)}")
         wait_for(lambda: not Path(f"{declined}.xmp").exists(), "the user's removal to count")
         digikam.close()
@@ -225,8 +231,42 @@ def test_the_stars_stay_when_darktable_writes_its_sidecars(tmp_path):
         assert all("Turn/Right" in digikam.tags(photo) for photo in stars)
 
 
+def test_a_tidy_and_its_undo_cost_no_value_while_it_runs(tmp_path):
+    with Desktop(tmp_path) as desktop:
+        digikam = Digikam(desktop)
+        keeper = save_sideways("astronaut", digikam.folder / "a.jpg")
+        spare = save_sideways("astronaut", digikam.folder / "b.jpg", (300, 300))
+        digikam.start(assistant=True)
+        image = wait_for(lambda: digikam.id_of(spare), "digiKam's first scan")
+        digikam.alter(
+            f"INSERT INTO ImageComments VALUES (NULL, {image}, 1, 'x-default', NULL, NULL, '');"
+            f"INSERT INTO ImagePositions (imageid, longitudeNumber) VALUES ({image}, 20.25);"
+            + THE_USERS_WORK.format(image)
+        )
+        work = digikam.users_work(spare)
+        desktop.upkin("install", "digikam")
+        desktop.upkin("scan", digikam.folder)
+        desktop.upkin("keep", keeper)
+        digikam.select(0)
+        wait_for(lambda: alike(digikam.thumbnail(0), digikam.thumbnail(1)), "both thumbnails")
+
+        desktop.upkin("tidy", digikam.folder, "--yes")
+        assert (spare.exists(), digikam.id_of(spare)) == (False, 0)
+        assert digikam.users_work(keeper) == work != []
+        assert "Only here" in digikam.tags(keeper)
+        wait_for(lambda: digikam.thumbnail(1).std() < 1, "the spare's thumbnail to go")
+
+        desktop.upkin("undo", "--last")
+        wait_for(lambda: alike(digikam.thumbnail(0), digikam.thumbnail(1)), "it to come back")
+        assert (digikam.id_of(spare), digikam.users_work(spare)) == (image, work)
+        assert (digikam.users_work(keeper), "Only here" in digikam.tags(keeper)) == ([], False)
+        sql = "SELECT uniqueHash FROM Images WHERE id = ?"
+        assert digikam.query(sql, image) == [(holdings._hash(spare, "2"),)]
+        digikam.close()
+
+
 def alike(one, other):
-    return np.corrcoef(one.ravel(), other.ravel())[0, 1] > 0.8
+    return one.std() > 1 < other.std() and np.corrcoef(one.ravel(), other.ravel())[0, 1] > 0.8
 
 
 def matches_on(address):

@@ -10,11 +10,13 @@ import pytest
 from PIL import Image
 
 from tests.hosts.desktop import AWKWARD_FOLDER, Desktop, require, save_sideways, wait_for
+from upkin.core.manifest import load_manifest
 
 pytestmark = pytest.mark.host
 
-FIND_SIMILAR, TURN_UPRIGHT, UNDO_TURN = range(3)
+ENTRIES = sorted(action.label for action in load_manifest().actions_in("geeqie"))
 FIRST_ROW, ROW_HEIGHT = 233, 23
+COMMENT = (492, 452, 560, 470)
 PHOTOS = {
     "a.jpg": "coffee",
     "b.png": "chelsea",
@@ -24,8 +26,8 @@ PHOTOS = {
 
 
 class Geeqie:
-    def __init__(self, desktop, folder):
-        self.desktop, self.folder = desktop, folder
+    def __init__(self, desktop, folder, sidebar=False):
+        self.desktop, self.folder, self.sidebar = desktop, folder, sidebar
         self.process = desktop.start("geeqie", str(folder))
         self.window = desktop.window(r"a\.jpg.* Geeqie")
         desktop.xdotool("windowmove", self.window, 0, 0, "windowsize", self.window, 1270, 750)
@@ -41,11 +43,41 @@ class Geeqie:
             )
             time.sleep(0.6)
         self.desktop.open_submenu("geeqie", "p")
-        xdotool("key", "Home", *["Down"] * entry, "Return")
+        xdotool("key", "Home", *["Down"] * ENTRIES.index(entry), "Return")
+
+    def toggle_sidebar(self):
+        self.desktop.xdotool("windowactivate", "--sync", self.window, "key", "ctrl+k", "sleep", 1)
+        self.sidebar = not self.sidebar
+
+    def enter_comment_and_turn(self, text):
+        xdotool = self.desktop.xdotool
+        xdotool("windowactivate", "--sync", self.window, "mousemove", 700, 500, "click", 1)
+        xdotool("type", text)
+        xdotool(
+            "mousemove",
+            360,
+            100,
+            "click",
+            2,
+            "sleep",
+            0.5,
+            "key",
+            "bracketright",
+            "sleep",
+            0.5,
+            "key",
+            "ctrl+s",
+        )
+        xdotool("windowactivate", "--sync", self.desktop.window("Write metadata"), "key", "Return")
+
+    def comment(self):
+        """The first line of the sidebar's comment, as black and white pixels."""
+        return np.asarray(self.desktop.screenshot().crop(COMMENT).convert("L")) < 128
 
     def picture(self):
         """The photo in the image pane, cut out of the plain background."""
-        pane = np.asarray(self.desktop.screenshot().crop((260, 30, 1260, 715)).convert("RGB"))
+        area = (241, 30, 488, 715) if self.sidebar else (260, 30, 1260, 715)
+        pane = np.asarray(self.desktop.screenshot().crop(area).convert("RGB"))
         rows, columns = np.nonzero((pane != pane[0, 0]).any(axis=2))
         if not rows.size:
             return Image.new("RGB", (1, 1))
@@ -95,20 +127,27 @@ def test_from_install_before_its_first_start_to_uninstall(tmp_path):
         sideways = [Image.open(photo).copy() for photo in photos]
         upright = [image.rotate(-90, expand=True) for image in sideways]
         wait_for(lambda: geeqie.shows(sideways[0]), "the first photo")
-        geeqie.choose(TURN_UPRIGHT, rows=[0, 1])
+        geeqie.choose("Turn upright", rows=[0, 1])
         wait_for(lambda: geeqie.shows(upright[0]), "the JPEG to turn")
         desktop.xdotool("mousemove", 80, FIRST_ROW + ROW_HEIGHT, "click", 1)
         wait_for(lambda: geeqie.shows(upright[1]), "the PNG to turn")
         assert ["Upkin|Turn" in sidecar_text(p) for p in photos] == [False, False, True, True]
-        geeqie.choose(UNDO_TURN, rows=[1])
+        geeqie.toggle_sidebar()
+        geeqie.choose("Undo turn", rows=[1])
         wait_for(lambda: geeqie.shows(sideways[1]), "the PNG to turn back")
+        geeqie.choose("Turn upright", rows=[1])
+        wait_for(lambda: geeqie.shows(upright[1]), "the PNG to turn although it was declined")
         assert notifications() == []
-        geeqie.choose(TURN_UPRIGHT, rows=[0])
-        assert wait_for(notifications, "a notification")[0].startswith("Nothing was turned")
+        geeqie.choose("Leave as it is", rows=[3])
+        wait_for(lambda: not sidecar_text(photos[3]), "the tag to go")
+        geeqie.choose("Turn upright", rows=[0])
+        assert wait_for(lambda: notifications()[1:], "a notification")[0].startswith(
+            "Nothing was turned"
+        )
 
         wait_for(lambda: geeqie.shows(upright[0]), "Geeqie to be at rest")
-        geeqie.choose(FIND_SIMILAR, rows=[0])
-        window = desktop.window("Similar to a - Collection")
+        geeqie.choose("Find similar", rows=[0])
+        window = desktop.window("Similar to a.jpg - Collection")
         wait_for(lambda: desktop.xdotool("getactivewindow") == window, "the collection on top")
         ranked = json.loads(desktop.upkin("similar", photos[0], "--json"))["matches"]
         assert ranked[0]["path"] == str(copy)
@@ -117,14 +156,39 @@ def test_from_install_before_its_first_start_to_uninstall(tmp_path):
             *(match["path"] for match in ranked),
         ]
 
+        desktop.xdotool("windowactivate", "--sync", window, "key", "ctrl+w")
+        desktop.run("geeqie", "--remote", f"--file:{copy}")
+        wait_for(lambda: geeqie.shows(sideways[0]), "the copy")
+        geeqie.choose("Show copies", rows=[4])
+        window = desktop.window("Copies of e.jpg - Collection")
+        assert walk_through(desktop, window, 2) == [str(photos[0]), str(copy)]
+        desktop.xdotool("windowactivate", "--sync", window, "key", "ctrl+w")
+        desktop.run("geeqie", "--remote", f"--file:{copy}")
+        geeqie.choose("Set spare copies aside", rows=[4])
+        wait_for(lambda: "once more" in notifications()[-1], "the question")
+        assert copy.exists()
+        geeqie.choose("Set spare copies aside", rows=[4])
+        wait_for(lambda: not copy.exists(), "the copy to be set aside")
+
+        desktop.run("geeqie", "--remote", f"--file:{photos[2]}")
+        wait_for(lambda: geeqie.shows(sideways[2]), "the third photo")
+        geeqie.enter_comment_and_turn("Grandma's trip")
+        wait_for(
+            lambda: "trip" in sidecar_text(photos[2]) and geeqie.shows(upright[2]), "the edits"
+        )
+        comment = geeqie.comment()
+        assert comment.any()
+
         desktop.upkin("uninstall", "geeqie", check=False)
         assert (config / "applications/upkin-find-similar.desktop").exists(), "Geeqie is running"
         geeqie.close()
         assert "are as they should be" in desktop.upkin("install", "geeqie")
         desktop.upkin("uninstall", "geeqie")
         assert not list(desktop.home.glob(".config/**/*upkin*"))
-        jpeg = (config / "geeqierc.xml").read_text().partition('key = "jpeg"')[2].partition(">")[0]
-        assert 'writable = "true" allow_sidecar = "false"' in jpeg
+        geeqie = Geeqie(desktop, folder, sidebar=True)
+        desktop.run("geeqie", "--remote", f"--file:{photos[2]}")
+        wait_for(lambda: geeqie.shows(upright[2]), "the user's turn to show without Upkin")
+        wait_for(lambda: (geeqie.comment() == comment).all(), "the user's comment")
 
 
 def walk_through(desktop, window, count):

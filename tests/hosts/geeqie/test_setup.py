@@ -81,7 +81,7 @@ def test_a_collection_reaches_every_name(tmp_path):
     for photo in photos:
         photo.parent.mkdir(exist_ok=True)
         photo.touch()
-    first, *lines, last = write_collection(photos).read_text("utf-8").splitlines()
+    first, *lines, last = write_collection("Similar", photos).read_text("utf-8").splitlines()
     assert (first, last) == ("#Geeqie collection", "#end")
     listed = [Path(line.split('"')[1]) for line in lines]
     assert listed[0] == photos[0]

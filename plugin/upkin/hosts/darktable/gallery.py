@@ -9,12 +9,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.hosts import places
 from upkin.hosts.application import Application
-from upkin.hosts.darktable import mailbox, privacy
+from upkin.hosts.darktable import additions, mailbox
 from upkin.hosts.darktable.mailbox import join_line
 from upkin.hosts.database import CALM, PAUSE, Database
 from upkin.hosts.gallery import Gallery, HostRecord
@@ -28,6 +29,7 @@ NAME = "darktable"
 _LINKS_LAST = 60.0
 """Seconds for which a film roll's folder is trusted to lead where it did."""
 _SETTINGS = re.compile(r"(?m)^(database|ui_last/import_initial_rating(?==-?\d\s))=([^\r\n]+)")
+_WORKSPACE = re.compile(r"library(-.+)?\.db")
 _IMAGES = """
 SELECT id, film_id, filename, ifnull(version, 0),
     (SELECT iif(enabled, hex(op_params), 'off') FROM history
@@ -44,6 +46,8 @@ SELECT id, film_id, filename, ifnull(version, 0),
             AND operation NOT IN ('flip', 'colorin', 'colorout', 'gamma'))
         AND NOT EXISTS (SELECT 1 FROM history_hash
                         WHERE imgid = images.id AND current_hash IN (basic_hash, auto_hash)),
+    EXISTS (SELECT 1 FROM history WHERE imgid = images.id AND enabled
+            AND operation IN ('crop', 'clipping') AND num < ifnull(history_end, num + 1)),
     (SELECT iif(count(operation) < max(ifnull(max(num) + 1, 0), ifnull(history_end, 0)),
                 printf('%d: %d of %d', images.id, count(operation), history_end), NULL)
      FROM history WHERE imgid = images.id)
@@ -64,6 +68,7 @@ class Image(NamedTuple):
     tags: frozenset[str]
     annotated: bool
     edited: bool
+    cropped: bool
 
 
 class _Rolls(NamedTuple):
@@ -85,33 +90,49 @@ class Darktable(Gallery):
     application = Application(NAME, "darktable", _places, "darktablerc", "--configdir")
     owns_photos = True
 
-    def __init__(self, installation: Installation | None) -> None:
+    def __init__(self, installation: Installation | None, library: Path | None = None) -> None:
+        """It talks to the library that is open or was last, and reads other workspaces' too."""
         super().__init__(installation)
-        settings = dict(_SETTINGS.findall(places.read_settings(self.settings_file)))
+        files = (self.settings_file, self.config / "darktablerc-common")
+        settings = dict(_SETTINGS.findall("\n".join(map(places.read_settings, files))))
         self.first_rating = int(settings.get("ui_last/import_initial_rating", 1))
-        library = self.config / settings.get("database", "library.db")
-        library = (installation and installation.library) or library
+        library = library or (installation and installation.library)
+        libraries = [] if library else sorted(self.config.glob("library*.db"))
+        if not library:
+            locked = [each for each in libraries if os.path.exists(f"{each}.lock")]
+            last = self.config / settings.get("database", "library.db")
+            library = locked[0] if locked and not os.path.exists(f"{last}.lock") else last
         self.database = Database(self.title, library, data=self.config / "data.db")
+        self.workspaces = [
+            Darktable(installation, each)
+            for each in libraries
+            if each != library and _WORKSPACE.fullmatch(each.name)
+        ]
+        # Each workspace has its own ids, and a tag that one never had was not removed from it.
+        self._epoch = (
+            crc32(os.fsencode(library.name)) << 32 if library.name.startswith("library-") else 0
+        )
         self._rolls: _Rolls | None = None
         self._resolved: dict[str, str] = {}
         self._resolved_at = time.monotonic()
         self._lasting_gaps: set[str] = set()
 
     def records(self, folder: str, name: str | None = None) -> dict[str, HostRecord]:
-        return {
+        elsewhere = (each.records(folder, name) for each in reversed(self.workspaces))
+        return {name: record for records in elsewhere for name, record in records.items()} | {
             name: HostRecord(
-                first.id,
+                self._epoch + first.id,
                 first.orientation,
                 first.tags,
-                None,
-                first.annotated,
-                first.edited or bool(others),
+                annotated=first.annotated,
+                edited=first.edited or bool(duplicates),
+                cropped=first.cropped,
             )
-            for name, (first, *others) in self.images(folder, name).items()
+            for name, (first, *duplicates) in self.images(folder, name).items()
         }
 
     def files(self) -> list[Path]:
-        return self.database.files
+        return [*self.database.files, *(each.database.path for each in self.workspaces)]
 
     def notify_pending(self) -> None:
         mailbox.raise_flag()
@@ -140,6 +161,13 @@ class Darktable(Gallery):
                 return found
             time.sleep(PAUSE)
 
+    def grouped_with(self, image: Image) -> list[tuple[int, str, str]]:
+        """The id, folder and name of each member of its group."""
+        sql = """SELECT images.id, folder, filename FROM images
+            JOIN film_rolls ON film_rolls.id = film_id
+            WHERE group_id = (SELECT group_id FROM images WHERE id = ?)"""
+        return self.database.read(lambda db: db.execute(sql, (image.id,)).fetchall()) or []
+
     def tags(self) -> dict[str, bool]:
         """Our tags in darktable's dictionary, and whether each is on a photo."""
 
@@ -164,7 +192,7 @@ class Darktable(Gallery):
             self._resolved.update(zip(new, map(str, all_canonical(map(Path, new))), strict=True))
             for film, spelling in spellings.items():
                 by_folder[self._resolved[spelling]][film] = spelling
-            roots = {load_manifest().tags.root, *privacy.private_roots(connection)}
+            roots = {load_manifest().tags.root, *additions.private_roots(connection)}
             self._rolls = _Rolls(connection, dict(by_folder), sorted(roots))
         return self._rolls
 
@@ -182,7 +210,7 @@ class Darktable(Gallery):
         )
         rows = connection.execute(sql, [os.fsencode(name)] if name else []).fetchall()
         found: dict[str, list[Image]] = {}
-        for image, film, filename, _, flip, tags, annotated, edited, _ in sorted(
+        for image, film, filename, _, flip, tags, *flags, _ in sorted(
             rows, key=lambda row: (row[3], row[0])
         ):
             names = frozenset(tags.split("\n") if tags else ())
@@ -193,8 +221,7 @@ class Darktable(Gallery):
                     filename,
                     _orientation(flip),
                     names,
-                    bool(annotated),
-                    bool(edited),
+                    *map(bool, flags),
                 )
             )
         return found, {row[-1] for row in rows if row[-1]}
@@ -223,7 +250,7 @@ def hidden_root() -> str:
 
 
 def _under(roots: list[str]) -> str:
-    return "({})".format(" OR ".join(privacy.is_under("tags.name", root) for root in roots))
+    return "({})".format(" OR ".join(additions.is_under("tags.name", root) for root in roots))
 
 
 def _orientation(flip: str | None) -> Orientation | None:

@@ -78,10 +78,14 @@ class DarktableHoldings(Holdings):
                     + ("has duplicates in darktable",) * bool(duplicates),
                     None if self._darktable.installed else _NOT_INSTALLED,
                 )
+        for other in self._darktable.workspaces:
+            elsewhere = f"darktable has it in {other.database.path.name}, which is not open"
+            for path, held in DarktableHoldings(other).held(paths).items():
+                found[path] = found.get(path, held)._replace(obstacle=elsewhere)
         return found
 
     def refusal(self, keeper: Path, annotations: Annotations, spare: Path) -> str | None:
-        if not annotations or not self._darktable.versions(keeper):
+        if not annotations or not self._darktable.records(str(keeper.parent), keeper.name):
             return None
         if not self._darktable.installed:
             return _NOT_INSTALLED
@@ -131,7 +135,7 @@ class DarktableHoldings(Holdings):
         return b"".join(self._orders(_Errand(**json.loads(text))) for text in texts)
 
     def _change(self, path: Path, annotations: Annotations, *, giving: bool) -> bool:
-        if not (self._darktable.installed and self._darktable.versions(path)):
+        if not (self._darktable.installed and self._darktable.records(str(path.parent), path.name)):
             return False
         with self._editing(path) as errand:
             for key, value in annotations.values.items():

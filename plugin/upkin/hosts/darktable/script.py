@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from upkin.core.manifest import Manifest
-from upkin.hosts.darktable import mailbox, preferences
+from upkin.hosts.darktable import additions, mailbox, preferences
 from upkin.hosts.darktable.gallery import hidden_root
 
 SOURCES = Path(__file__).with_name("lua")
@@ -31,8 +31,9 @@ def _declaration(command: Sequence[str], manifest: Manifest) -> dict[str, object
         "id": manifest.id,
         "name": manifest.name,
         "hooks": manifest.hooks.get("darktable", []),
-        "actions": [asdict(action) for action in manifest.actions],
+        "actions": [asdict(action) for action in manifest.actions_in("darktable")],
         "turn_tags": [tags.right, tags.left, tags.upside_down, tags.check],
+        "styles": [list(pair) for pair in additions.style_names().items()],
         "results_tag": f"{hidden_root()}|similar",
         "settings": [
             asdict(setting) | {"key": key, "type": preferences.TYPES[setting.type]}

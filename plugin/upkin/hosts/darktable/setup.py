@@ -5,7 +5,7 @@ from pathlib import Path
 
 from upkin.core.atomic import write_atomically
 from upkin.core.manifest import Manifest, load_manifest
-from upkin.hosts.darktable import cleanup, luarc, mailbox, privacy
+from upkin.hosts.darktable import additions, cleanup, luarc, mailbox
 from upkin.hosts.darktable.gallery import Darktable
 from upkin.hosts.darktable.holdings import DarktableHoldings
 from upkin.hosts.darktable.script import script_files
@@ -16,6 +16,7 @@ from upkin.hosts.setup import Finding, Setup
 class DarktableSetup(Setup):
     application = Darktable.application
     events = frozenset({"post-import-image", "post-import-film"})
+    upgrades_while_open = True  # which may be the only time that Upkin runs
 
     def files(self, installation: Installation, manifest: Manifest) -> dict[Path, bytes]:
         return script_files(installation.config, installation.command, manifest)
@@ -33,16 +34,18 @@ class DarktableSetup(Setup):
         mailbox.create()
         cleanup.keep_tags(installation.config)
         database, root = Darktable(installation).database, manifest.tags.root
-        if not privacy.make_private(database, root):
+        if not additions.add(database, root):
             return []
-        return [f"Set {database.files[1]} to keep the tags under {root} private"]
+        return [
+            f"Added to {database.files[1]} the styles that turn, and a trigger for private tags"
+        ]
 
     def uninstall(self, installation: Installation) -> list[str]:
         darktable = Darktable(installation)
         errands = DarktableHoldings(darktable).orders()
         lines = cleanup.leave_orders(darktable, errands, "catches up with the last tidy")
-        if privacy.remove_triggers(darktable.database):
-            lines.append(f"Removed Upkin's trigger from {darktable.database.files[1]}")
+        if additions.remove(darktable.database):
+            lines.append(f"Removed Upkin's styles and trigger from {darktable.database.files[1]}")
         ours = rb"(?m)^(lua|plugins/lighttable(/\d+)?)/%s[/_].*\n?" % load_manifest().id.encode()
         for settings in darktable.config.glob("darktablerc*"):
             rest, found = re.subn(ours, b"", settings.read_bytes())
@@ -57,7 +60,7 @@ class DarktableSetup(Setup):
             remedy = "Start darktable. If it has another library, install again with --library."
             return [Finding("note", f"{database.path} is not there yet", remedy)]
         findings = [Finding("ok", f"darktable's library is {database.path}")]
-        if not privacy.is_private(database, load_manifest().tags.root):
+        if not additions.is_private(database, load_manifest().tags.root):
             text = "New tags of Upkin's are not yet kept out of exports"
             findings.append(Finding("note", text, "Start darktable, or install again."))
         if not mailbox.folder().is_dir():

@@ -37,21 +37,21 @@ class Geeqie(Gallery):
     def selected_photo(self, path: Path) -> Path:
         return path.readlink() if path.parent.parent == own_folder(self.name) / "links" else path
 
-    def show_photos(self, paths: Sequence[Path]) -> None:
-        geeqie.remote.Remote(flatpak_of(self.config)).open(write_collection(paths))
+    def show_photos(self, title: str, paths: Sequence[Path]) -> None:
+        geeqie.remote.Remote(flatpak_of(self.config)).open(write_collection(title, paths))
 
     def redraw(self, selection: Sequence[Path]) -> None:
         if self.application.running(self.config):
             geeqie.remote.Remote(flatpak_of(self.config)).redraw(selection)
 
 
-def write_collection(paths: Sequence[Path]) -> Path:
-    """The collection file, named after the first photo. It replaces the one before."""
+def write_collection(title: str, paths: Sequence[Path]) -> Path:
+    """The collection file, whose name Geeqie shows. It replaces the one before."""
     folder = private_folder("hosts", "geeqie")
     for earlier in folder.glob("*.gqv"):
         earlier.unlink(missing_ok=True)
     lines = ["#Geeqie collection", *(f'"{_listable(path)}"' for path in paths), "#end", ""]
-    collection = folder / f"Similar to {_UNLISTABLE.sub('_', paths[0].stem)[:50]}.gqv"
+    collection = folder / f"{_UNLISTABLE.sub('_', title)[:60]}.gqv"
     write_atomically(collection, os.fsencode("\n".join(lines)), mode=0o600)
     return collection
 

@@ -18,10 +18,12 @@ from upkin.hosts.menu import menu_files, menu_findings
 from upkin.hosts.places import read_settings
 from upkin.hosts.setup import Finding, Setup, backup_of, users_own
 from upkin.metadata.sidecar_names import find_sidecar
-from upkin.photos.names import PHOTO_SUFFIXES, RAW_SUFFIXES, is_photo, suffix
+from upkin.photos.names import is_photo, suffix
 from upkin.photos.walk import outermost
 
 _ENTRY_KEYS = {"Categories": "X-Geeqie;", "OnlyShowIn": "X-Geeqie;", "MimeType": "image/*;"}
+_WITH_SIDECARS = {"heic", "heif", "avif", "jxl", "mpo"}.union(*settings.file_types("").values())
+"""The suffixes other than RAW for which Geeqie, as it comes or as we set it, uses sidecars."""
 _REMEMBERED = 10
 """How many of the folders that it has shown Geeqie keeps in its history."""
 
@@ -130,7 +132,7 @@ def _with_types(grouped: str, suffixes: Iterable[str]) -> str:
 
 def ungrouped(grouped: str) -> set[str]:
     listed = {extension.lstrip(".") for extension in grouped.lower().split(";")}
-    return set() if "%image" in listed else set(PHOTO_SUFFIXES - RAW_SUFFIXES - listed)
+    return set() if "%image" in listed else _WITH_SIDECARS - listed
 
 
 def _survey(folders: Iterable[Path]) -> tuple[set[str], bool]:

@@ -3,15 +3,17 @@
 import contextlib
 from pathlib import Path
 
+from upkin import Library
 from upkin.core.errors import IndexDamagedError, UpkinError
 from upkin.core.manifest import COMMANDS, load_manifest
-from upkin.core.settings import Settings, load_settings, save_settings
-from upkin.hosts.darktable import preferences, privacy
+from upkin.core.settings import load_settings, save_settings
+from upkin.hosts.darktable import additions, preferences
 from upkin.hosts.darktable.gallery import NAME, Darktable
 from upkin.hosts.darktable.mailbox import Abandoned, Cancelled, Conversation
 from upkin.hosts.installation import load_installation
-from upkin.library.library import Library, open_library
-from upkin.menus.darktable.actions import Actions
+from upkin.library.history import SOURCE
+from upkin.menus.darktable.catch_up import CatchUp
+from upkin.menus.darktable.menu import DarktableMenu
 
 
 def answer(ask: Path) -> None:
@@ -32,53 +34,42 @@ def answer(ask: Path) -> None:
 
 def _work(conversation: Conversation) -> None:
     ((command,),) = conversation.asked("command")
-    settings = _exchange_settings(conversation)
-    installation = load_installation(NAME)
-    if installation is None:
-        raise UpkinError("Upkin is not set up for darktable. Run `upkin install darktable`.")
-    catalogue = Darktable(installation)
-    privacy.make_private(catalogue.database, load_manifest().tags.root)
-    with open_library() as library:
-        if command not in COMMANDS:
-            _catch_up(library, settings, catalogue, conversation, command)
-        elif command == "similar":
-            Actions(library, settings, catalogue, conversation).find_similar()
+    _exchange_settings(conversation)
+    with Library() as library:
+        SOURCE.set(NAME)
+        darktable = Darktable(load_installation(NAME))
+        if not darktable.installed:
+            raise UpkinError("Upkin is not set up for darktable. Run `upkin install darktable`.")
+        additions.add(darktable.database, load_manifest().tags.root)
+        if command in COMMANDS:
+            DarktableMenu(library, darktable, conversation).perform(command)
         else:
-            Actions(library, settings, catalogue, conversation).turn(undo=command == "undo")
+            _catch_up(library, darktable, conversation, command)
 
 
-def _exchange_settings(conversation: Conversation) -> Settings:
+def _exchange_settings(conversation: Conversation) -> None:
     manifest = load_manifest()
     if changed := {fields[0]: fields[1] for fields in conversation.asked("setting")}:
         save_settings(preferences.from_texts(changed, manifest))
     settings = load_settings()
     for key, text in preferences.as_texts(settings, manifest).items():
         conversation.send("setting", key, text)
-    return settings
+    if conversation.asked("script"):
+        tags = manifest.tags
+        conversation.send("turn-tags", tags.right, tags.left, tags.upside_down, tags.check)
 
 
 def _catch_up(
-    library: Library,
-    settings: Settings,
-    catalogue: Darktable,
-    conversation: Conversation,
-    command: str,
+    library: Library, darktable: Darktable, conversation: Conversation, command: str
 ) -> None:
     """`start` and `catch-up` go through the whole library, `refresh` through what has changed."""
-    from upkin.core.workers import Workers
-    from upkin.indexing.scan import Stages
-    from upkin.menus.darktable.catch_up import CatchUp
-    from upkin.orientation.engines import ENGINES
-
     if command == "start":
         # Later, darktable's undo could attach a deleted tag's id when another tag has taken it.
-        for tag, used in catalogue.tags().items():
+        for tag, used in darktable.tags().items():
             if not used:
                 conversation.send("unused", tag)
-    at_least_as_good = ENGINES[: ENGINES.index(settings.engine) + 1]
-    with Workers() as workers:
-        stages = Stages(library, settings, workers, at_least_as_good)
-        catch_up = CatchUp(stages, catalogue, conversation)
+    with library.stages() as stages:
+        catch_up = CatchUp(stages, darktable, conversation)
         catch_up.run(everything=command != "refresh")
     if command == "catch-up":
         conversation.send("message", "Up to date.")

@@ -38,12 +38,12 @@ _NONE = _Fingerprint(-1, -1)
 
 
 class CatchUp:
-    def __init__(self, stages: Stages, catalogue: Darktable, conversation: Conversation) -> None:
+    def __init__(self, stages: Stages, darktable: Darktable, conversation: Conversation) -> None:
         self.job = Job(conversation)
         self._stages = stages
-        self._catalogue = catalogue
+        self._darktable = darktable
         self._conversation = conversation
-        self._hand_over = HandOver(stages.syncer, catalogue, conversation)
+        self._hand_over = HandOver(stages.syncer, darktable, conversation)
         self._index = stages.library.index
         self._file = self._index.derived / "darktable.json"
         settings = stages.settings
@@ -70,7 +70,7 @@ class CatchUp:
 
     def _take_news(self) -> None:
         earlier = self._seen
-        self._seen = {folder: self._fingerprint(folder) for folder in self._catalogue.rolls()}
+        self._seen = {folder: self._fingerprint(folder) for folder in self._darktable.rolls()}
         unread: list[Path] = []
         # The latest imports come first, and last the folders that have left the library.
         for folder in self._seen | earlier:
@@ -97,9 +97,9 @@ class CatchUp:
         self._hand_over.run(self.job)
 
     def _fingerprint(self, folder: str) -> _Fingerprint:
-        records = sorted(self._catalogue.records(folder).items())
+        records = sorted(self._darktable.records(folder).items())
         photos = [(name, record.key) for name, record in records]
-        edits = [(record.orientation, sorted(record.tags)) for _, record in records]
+        edits = [(record.orientation, sorted(record.tags), *record[3:]) for _, record in records]
         return _Fingerprint(crc32(ascii(photos).encode(), self._seed), crc32(ascii(edits).encode()))
 
     def _survey(self, folder: str) -> list[Path]:
@@ -111,7 +111,7 @@ class CatchUp:
         path = Path(folder)
         if self._excludes.hide(Path(path.anchor), path):
             return []
-        imported = self._catalogue.records(folder)
+        imported = self._darktable.records(folder)
         if imported and not _is_online(folder):
             return []
         findings = self._stages.survey.folder(path)

@@ -17,10 +17,10 @@ TURNS_AT_ONCE = 4
 
 
 class HandOver:
-    def __init__(self, syncer: Syncer, catalogue: Darktable, conversation: Conversation) -> None:
+    def __init__(self, syncer: Syncer, darktable: Darktable, conversation: Conversation) -> None:
         self._syncer = syncer
         self._index = syncer.library.index
-        self._catalogue = catalogue
+        self._darktable = darktable
         self._conversation = conversation
         self._tried: dict[Path, Change] = {}
         """What stayed pending, as it does for a photo that is offline or not imported yet."""
@@ -41,15 +41,18 @@ class HandOver:
         """Values for keepers, and photos that were set aside or have come back."""
         mailbox.lower_flag()  # first, so that a change after this raises it again
         if self._conversation.asked("script"):  # not one that darktable loaded before an upgrade
-            DarktableHoldings(self._catalogue).run_errands(self._conversation.carry_out, _BATCH)
+            DarktableHoldings(self._darktable).run_errands(self._conversation.carry_out, _BATCH)
+
+    def pending(self) -> dict[Path, Change]:
+        return self._index.photos.pending(NAME)
 
     def _waiting(self) -> dict[Path, Change]:
-        pending = self._index.photos.pending(NAME)
+        pending = self.pending()
         self._tried = {path: tried for path, tried in self._tried.items() if path in pending}
         return {path: change for path, change in pending.items() if change != self._tried.get(path)}
 
     def _is_there(self, path: Path) -> bool:
-        return bool(self._catalogue.versions(path)) and path.exists()
+        return bool(self._darktable.versions(path)) and path.exists()
 
     def carry_out(self, paths: list[Path]) -> None:
         """Hand over what is pending for a few photos."""
@@ -63,7 +66,7 @@ class HandOver:
                     orders_for(versions, change)
                     for photo in ready
                     if (change := photos.change(photo.id))
-                    and (versions := self._catalogue.versions(photo.path))
+                    and (versions := self._darktable.versions(photo.path))
                 )
                 if orders:
                     self._conversation.carry_out(orders)

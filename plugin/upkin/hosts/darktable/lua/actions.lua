@@ -8,19 +8,24 @@ local window = require "upkin/window"
 
 local actions = {}
 
-function actions.perform(action, images)
+-- `plan` is what the user has just agreed to.
+function actions.perform(action, images, plan)
   window.active = true
   while not panel.parts do
     dt.control.sleep(100)
     if dt.control.ending then return end
   end
-  if #images == 0 then return panel.tell("Select a photo first.") end
+  local most = ({ none = 0, one = 1, many = #images })[action.selection]
+  if #images == 0 and action.selection ~= "none" then return panel.tell("Select a photo first.") end
   panel.forget_message()
   local request = { { "command", action.command } }
-  for i = 1, action.selection == "one" and 1 or #images do
+  for i = 1, most do
     request[i + 1] = { "photo", images[i].id, images[i].path, images[i].filename }
   end
-  conversation.run("action", request)
+  if plan then request[#request + 1] = { "confirmed", plan } end
+  conversation.run("action", request, function(question, proposed)
+    panel.ask(question, action.label, function() actions.perform(action, images, proposed) end)
+  end)
 end
 
 local function id_of(action)
@@ -29,9 +34,11 @@ end
 
 function actions.register_buttons()
   for _, action in ipairs(declared.actions) do
-    dt.gui.libs.image.register_action(id_of(action), action.label, function(_, images)
-      actions.perform(action, images)
-    end, action.description)
+    if action.selection ~= "none" then
+      dt.gui.libs.image.register_action(id_of(action), action.label, function(_, images)
+        actions.perform(action, images)
+      end, action.description)
+    end
   end
 end
 

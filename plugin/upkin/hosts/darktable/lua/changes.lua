@@ -3,7 +3,7 @@
 local dt = require "darktable"
 local window = require((...):match("^.*/") .. "window") -- cleanup.lua has its own copies of both
 
-local changes = { in_progress = false }
+local changes = { in_progress = false, styles = {} }
 
 local SCRATCH = dt.configuration.cache_dir .. "/upkin"
 local STYLE = [[<?xml version="1.0" encoding="UTF-8"?>
@@ -41,16 +41,19 @@ local function develop(image)
   os.remove(SCRATCH .. ".jpg")
 end
 
+local function find_style(name)
+  for i = #dt.styles, 1, -1 do
+    if dt.styles[i].name == name then return dt.styles[i] end
+  end
+end
+
 local function import_style(name, flip)
   local file = assert(io.open(SCRATCH .. ".dtstyle", "wb"))
   file:write(STYLE:format(name, flip))
   file:close()
   dt.styles.import(SCRATCH .. ".dtstyle")
   os.remove(SCRATCH .. ".dtstyle")
-  for i = #dt.styles, 1, -1 do
-    if dt.styles[i].name == name then return dt.styles[i] end
-  end
-  error("darktable did not take the style that turns photos", 0)
+  return find_style(name) or error("darktable did not take the style that turns photos", 0)
 end
 
 -- A style is a script's only way into a history. From Lua it always appends, whatever mode the
@@ -58,10 +61,11 @@ end
 local function set_flip(image, flip)
   if not image.is_altered then develop(image) end
   if dt.control.ending then return end
-  local name = "upkin turn " .. flip
-  local style = import_style(name, flip)
+  local name = changes.styles[flip] or "upkin turn " .. flip
+  local installed = find_style(name)
+  local style = installed or import_style(name, flip)
   image:apply_style(style)
-  style:delete()
+  if not installed then style:delete() end
   changes.delete_tag("darktable|style|" .. name)
 end
 
@@ -71,7 +75,13 @@ local KINDS = {
 }
 
 local function set(image, name, text)
-  if KINDS[name] == "number" then
+  if name == "group" then
+    local other = dt.database.get_image(tonumber(text))
+    if image.group_leader ~= other.group_leader then image:group_with(other) end
+  elseif name == "leader" then
+    image:make_group_leader()
+    changes.outdated = true
+  elseif KINDS[name] == "number" then
     image[name] = tonumber(text)
   elseif KINDS[name] == "flag" then
     image[name] = text == "true"
@@ -85,7 +95,7 @@ local function remove(image)
   local file = io.open(image.path .. "/" .. image.filename)
   if file then return file:close() end
   image:delete()
-  changes.removed = true
+  changes.outdated = true
 end
 
 -- Without an id the photo is imported. An order is +TAG, -TAG or =NAME=VALUE.
@@ -112,10 +122,10 @@ local function carry_out(id, folder, name, flip, ...)
   return "done"
 end
 
--- darktable goes on drawing a removed photo until the collection is made again.
+-- darktable goes on drawing removed and regrouped photos until the collection is made again.
 function changes.redraw()
-  if not changes.removed then return end
-  changes.removed = false
+  if not changes.outdated then return end
+  changes.outdated = false
   dt.gui.libs.collect.filter(dt.gui.libs.collect.filter())
 end
 

@@ -56,6 +56,14 @@ function replies.message(_, text)
   panel.tell(text)
 end
 
+function replies.question(run, text, plan)
+  run.ask_user(text, plan)
+end
+
+replies["turn-tags"] = function(_, ...)
+  declared.turn_tags = { ... }
+end
+
 function replies.match(run, id, label, tooltip)
   run.matches[#run.matches + 1] = { id = tonumber(id), label = label, tooltip = tooltip }
 end
@@ -147,10 +155,10 @@ end
 
 -- Waits for the lane, and returns when the process has ended. darktable goes on meanwhile.
 -- The result is true if the user cancelled.
-function conversation.run(lane, request)
+function conversation.run(lane, request, ask_user)
   while running[lane] do dt.control.sleep(PAUSE) end
   if dt.control.ending then return end
-  local run = { lane = lane, matches = {} }
+  local run = { lane = lane, matches = {}, ask_user = ask_user }
   running[lane] = run
   local succeeded, cause = pcall(converse, run, request)
   running[lane] = nil

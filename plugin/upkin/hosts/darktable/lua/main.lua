@@ -65,6 +65,7 @@ local function on_exit()
   panel.leave()
 end
 
+for _, style in ipairs(declared.styles) do changes.styles[style[1]] = style[2] end
 actions.register_shortcuts()
 for _, event in ipairs(declared.hooks) do
   dt.register_event(declared.id, event, function() importing = true end)

@@ -18,7 +18,7 @@ local function empty(container)
   for i = #container, 1, -1 do container[i] = nil end
 end
 
-local messages, message, results, heading, back
+local messages, message, answers, results, heading, back
 local rows, row_images = {}, {}
 local earlier_rules, shown_rules = nil, nil
 
@@ -69,19 +69,32 @@ end
 -- A toast fades, so the panel keeps the text until the next action.
 function panel.tell(text)
   dt.print(declared.name .. ": " .. text)
+  panel.forget_message()
   message.text = text
-  if #messages == 0 then messages[1] = message end
+  messages[1] = message
+end
+
+-- Until the next action or message, a button carries out what was asked about.
+function panel.ask(question, label, agree)
+  panel.tell(question)
+  answers[1].label = label
+  messages[2] = answers
+  panel.agree = agree
 end
 
 function panel.forget_message()
   empty(messages)
+  panel.agree = nil
 end
 
 -- A match without an id is in Upkin's index but not in darktable's library.
 function panel.show_matches(query, title, matches)
   local tag = dt.tags.create(declared.results_tag)
   for _, image in ipairs(dt.tags.get_tagged_images(tag)) do image:detach_tag(tag) end
-  dt.database.get_image(query):attach_tag(tag)
+  -- darktable's custom sort of a tag is the order of attaching it.
+  local listed = false
+  for _, match in ipairs(matches) do listed = listed or match.id == query end
+  if not listed then dt.database.get_image(query):attach_tag(tag) end
   empty(results)
   heading.label = title
   results[1] = heading
@@ -103,21 +116,26 @@ function panel.build(perform, catch_up)
   heading = dt.new_widget("section_label") {}
   back = button("Back", "Return to the collection that was open before", panel.go_back)
   back.sensitive = false
-  local actions = box("horizontal")
+  answers = box(
+    "horizontal",
+    button("", "", function() if panel.agree then panel.agree() end end),
+    button("Cancel", "", panel.forget_message)
+  )
+  local buttons = {}
   for i, action in ipairs(declared.actions) do
-    actions[i] = button(action.label, action.description, function()
+    buttons[i] = button(action.label, action.description, function()
       perform(action, dt.gui.action_images)
     end)
   end
-  local others = box(
-    "horizontal",
-    button("Suggestions", "Show all photos that may need turning", function()
-      show_tags(declared.turn_tags)
-    end),
-    button("Catch up", "Analyse the photos in the library that are new or changed", catch_up),
-    back
-  )
-  panel.parts = { box("vertical", actions, others), messages, results }
+  buttons[#buttons + 1] = button("Suggestions", "Show all photos that may need turning", function()
+    show_tags(declared.turn_tags)
+  end)
+  buttons[#buttons + 1] =
+    button("Catch up", "Analyse the photos in the library that are new or changed", catch_up)
+  buttons[#buttons + 1] = back
+  local grid = box("vertical")
+  for i = 1, #buttons, 2 do grid[#grid + 1] = box("horizontal", buttons[i], buttons[i + 1]) end
+  panel.parts = { grid, messages, results }
 end
 
 local function darktable_setting(key)
