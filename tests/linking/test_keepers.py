@@ -197,6 +197,14 @@ def test_a_file_with_a_zeroed_sector_is_named_and_never_kept(linked, album, view
     assert linked.reasons()["a.jpg"].startswith("damaged")
 
 
+def test_a_raw_with_zeros_for_data_is_named_and_never_kept(linked):
+    whole = dng(picture(1) + 9, preview=picture(1))
+    linked.path("z backup.dng").write_bytes(whole)
+    linked.path("a.dng").write_bytes(whole[:-60_000] + bytes(50_000) + whole[-10_000:])
+    assert linked.roles() == {"z backup.dng": "keep", "a.dng": "spare"}
+    assert linked.reasons()["a.dng"].startswith("damaged")
+
+
 @pytest.mark.parametrize("suffix", ["gif", "tif"])
 def test_files_are_copies_only_if_every_frame_agrees(linked, suffix):
     def save(name, *seeds, **options):
@@ -293,6 +301,13 @@ def test_the_users_keeper_outlasts_a_move_and_makes_no_better_file_spare(linked,
     assert linked.roles() == {"moved/b.jpg": "keep", "a.jpg": "version", "c.jpg": "spare"}
     album.scan("moved/b.jpg", request=Ask.RESET)
     assert linked.keeper() == "a.jpg"
+
+
+def test_an_original_is_no_spare_of_its_slightly_coarser_copy(linked, view):
+    Image.open(linked.save("a.jpg", view, quality=97)).save(linked.path("b.jpg"), quality=93)
+    linked.scan()
+    with Library() as library:
+        assert library.keep(linked.path("b.jpg")).roles == ["keep", "version"]
 
 
 def test_nothing_is_spare_once_the_keeper_has_gone(linked):

@@ -34,8 +34,10 @@ from upkin.indexing.analyses import model_name
 from upkin.indexing.similar import find_similar
 from upkin.library.index import Index
 from upkin.library.library import Library, open_library
+from upkin.library.links import Looks
 from upkin.library.photo import Analysis
 from upkin.linking.link import link_photos
+from upkin.linking.pairs import ComparisonJob
 from upkin.linking.search import refresh_search, searchable
 from upkin.similarity.descriptor import unit
 from upkin.similarity.link import COPY, Link
@@ -53,10 +55,10 @@ class _Oracle(Workers):
 
     def map(self, function: Any, jobs: Iterable[Any]) -> Iterator[Any]:
         for job in jobs:
-            yield (
-                job,
-                Link(COPY, 1) if job.first.landmarks == job.second.landmarks else job.otherwise,
-            )
+            if isinstance(job, ComparisonJob):
+                yield job, Link(COPY, 1) if job.first.landmarks == job.second.landmarks else None
+            else:
+                yield job, Looks(encoder=b"none")
 
 
 def run(options: Options) -> None:

@@ -199,7 +199,8 @@ def _role(file: File, keeper: File, link: Link | None) -> tuple[str, str]:
         found.append(f"also holds {link.their_extras}")
     if D.STRIPPED in link.ours:
         found.append("has camera data that the keeper lacks")
-    if not found and D.REDUNDANT not in theirs:
+    worse = link.ours & (D.COARSER | D.EDITED) and link.scale > 0.99 and D.DERIVED not in theirs
+    if not found and (D.REDUNDANT not in theirs or D.DERIVED in link.ours or worse):
         found.append("may hold detail that the keeper lacks")
     if found or own:
         return VERSION, ", ".join([*found, *own])
