@@ -38,6 +38,7 @@ class Database:
                     f"{version}) and has been left untouched. Upgrade Upkin."
                 )
             self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self.execute(f"PRAGMA fullfsync = {durable}")  # on macOS, fsync stops at the cache
             if found < version:
                 self._migrate(version)
         except BaseException:

@@ -9,6 +9,7 @@ from io import BufferedReader
 from pathlib import Path
 
 from upkin.core.errors import IncompleteError, PhotoError, UnreachableError
+from upkin.photos.cloud import require_local
 
 MAX_FILE_BYTES = 2_000_000_000
 KEY_BYTES = 16
@@ -30,6 +31,7 @@ def open_photo(path: Path) -> Iterator[BufferedReader]:
     An OSError, from here or from the block, becomes an UnreachableError.
     """
     try:
+        require_local(path)
         with open(path, "rb", opener=_without_waiting) as file:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):

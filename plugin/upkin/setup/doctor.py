@@ -1,7 +1,9 @@
 """Checking Upkin's files and each gallery for `upkin doctor`, changing and fetching nothing."""
 
 import contextlib
+import ctypes
 import os
+import sys
 
 from upkin.core.errors import UpkinError
 from upkin.core.locations import cache_folder, settings_file, state_folder
@@ -34,6 +36,10 @@ def _own_findings() -> list[Finding]:
         return [Finding("fault", str(error)), *_library()]
     source = settings_file() if settings_file().exists() else "the defaults"
     findings = [Finding("ok", f"Settings: {source}."), _model(settings), *_library()]
+    if sys.platform == "win32" and not ctypes.windll.ntdll.RtlAreLongPathsEnabled() & 0xFF:
+        text = "Windows opens no path of more than 260 characters, so such photos are errors."
+        remedy = "If you have any, turn on Enable long paths in Windows' settings."
+        findings.append(Finding("note", text, remedy))
     for folder in settings.folders:
         if not folder.is_dir():
             remedy = f"Mount it, or take it out of `folders` in {settings_file()}."

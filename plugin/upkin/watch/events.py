@@ -8,6 +8,7 @@ from pathlib import Path
 from watchdog import events
 from watchdog.observers import Observer
 
+from upkin.photos.cloud import require_local
 from upkin.photos.names import is_photo, suffix
 from upkin.photos.walk import Excludes
 from upkin.watch.changes import Changes, Scope
@@ -71,10 +72,18 @@ class Events(events.FileSystemEventHandler):
             return
         if is_folder:
             self._changes.note(Scope.TREE, path)
-        elif is_photo(path.name) and not left:
+        elif is_photo(path.name) and not left and _is_local(path):
             self._changes.note(Scope.PHOTO, path)
         elif is_photo(path.name) or suffix(path.name) == "xmp":
             self._changes.note(Scope.FOLDER, path.parent)
+
+
+def _is_local(path: Path) -> bool:
+    try:
+        require_local(path)
+    except OSError:
+        return False
+    return True
 
 
 class _Complaints(logging.Handler):
