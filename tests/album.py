@@ -9,7 +9,6 @@ import os
 import re
 import shutil
 from pathlib import Path
-from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -22,7 +21,9 @@ from upkin.core.settings import load_settings
 from upkin.core.workers import Workers
 from upkin.indexing.scan import scan
 from upkin.library.library import open_library
-from upkin.orientation.verdict import Verdict
+from upkin.orientation.engine import Judgement
+from upkin.orientation.provenance import Source
+from upkin.orientation.verdict import Evidence
 
 RIGHT, LEFT, CHECK = "Upkin|Turn|Right", "Upkin|Turn|Left", "Upkin|Turn|Check"
 UPSIDE_DOWN = "Upkin|Turn|Upside down"
@@ -66,13 +67,15 @@ class BrightEdge:
     def __init__(self):
         self.judged = 0
 
-    def judge(self, pixels):
+    def judge(self, pixels, source=None, closer=None):
         self.judged += 1
         brightness = {turn: Orientation.of(turn).apply(pixels)[:2].mean() for turn in TURNS}
         turn = max(brightness, key=brightness.get)
-        sure = bool(brightness[turn] > 230)
-        verdict = Verdict(turn, 0.99 if sure else 0.6, sure, 0.95 if turn % 180 else 0.05)
-        return SimpleNamespace(verdict=verdict, embedding=None)
+        odds = np.where(np.equal(TURNS, turn), 1, 1e-6)
+        if brightness[turn] <= 230:  # too little for a turn, or to be sure of upright
+            odds[TURNS.index((turn + 180) % 360)] = 0.5
+        likelihoods = tuple(np.log(odds / odds.sum()).tolist())
+        return Judgement(Evidence(likelihoods, Source.SCANNER, 0.8, 0.97), turn, None)
 
 
 class Heard(Progress):

@@ -4,7 +4,7 @@ import skimage.data
 from scipy import stats
 
 from upkin.features.pyramid import qmf_pyramid
-from upkin.features.wavelet import wavelet_statistics
+from upkin.features.wavelet import on_its_side, wavelet_statistics
 
 PHOTO = skimage.data.astronaut()[::2, ::2].copy()
 COEFFICIENTS, ERRORS = 0, 1
@@ -40,6 +40,14 @@ def test_green_vertical_subband_follows_the_papers_equations(level):
 def test_transposing_swaps_the_vertical_and_horizontal_statistics():
     swapped = statistics(PHOTO.swapaxes(0, 1))[:, :, [H, V, D]]
     np.testing.assert_allclose(swapped, statistics(PHOTO), atol=0.01)
+
+
+@pytest.mark.parametrize("quarters", [1, 3])
+def test_the_statistics_of_a_turned_photo_follow_from_its_own(quarters):
+    own, turned = wavelet_statistics(PHOTO), wavelet_statistics(np.rot90(PHOTO, quarters).copy())
+    variances = np.s_[1:108:4]
+    assert np.abs(own - turned)[variances].max() > 0.4
+    np.testing.assert_allclose(on_its_side(own)[variances], turned[variances], atol=0.2)
 
 
 def test_a_grey_photo_has_calm_error_statistics():

@@ -52,7 +52,7 @@ def test_an_unsure_photo_keeps_its_guess_and_the_first_stage(album):
     album.add("a.jpg", 1, 270, exif=6, doubtful=True)
     for _ in range(2):
         record = album.scan()["a.jpg"]
-        assert (record.status, record.turn, record.sideways) == ("unsure", 270, 0.95)
+        assert (record.status, record.turn, record.sideways) == ("unsure", 270, 1.0)
 
 
 def test_a_rescan_reads_only_what_is_new_or_changed(album):

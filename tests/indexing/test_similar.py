@@ -2,7 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
-from types import SimpleNamespace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -19,10 +19,10 @@ from upkin.library.library import open_library
 class Embedding(BrightEdge):
     """Its embedding is a thumbnail of the upright picture."""
 
-    def judge(self, pixels):
-        verdict = super().judge(pixels).verdict
-        small = cv2.resize(np.rot90(pixels, -verdict.turn // 90)[8:], (8, 8), None, 0, 0, 3)
-        return SimpleNamespace(verdict=verdict, embedding=(small - small.mean()).ravel())
+    def judge(self, pixels, *more):
+        judgement = super().judge(pixels)
+        small = cv2.resize(np.rot90(pixels, -judgement.likeliest // 90)[8:], (8, 8), None, 0, 0, 3)
+        return replace(judgement, embedding=(small - small.mean()).ravel())
 
 
 @pytest.fixture

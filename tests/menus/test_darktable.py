@@ -212,7 +212,7 @@ def say_while_reading(album, word, before=lambda: None):
     """Has the script say a word while the first photo is being judged."""
     judge, ask = album.engine.judge, mailbox.folder() / "test.ask"
 
-    def first(pixels):
+    def first(pixels, *more):
         album.engine.judge = judge
         before()
         with ask.open("ab") as file:

@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 
 from upkin.core.orientation import TURNS
-from upkin.orientation.cascade import Rules, View, conclude, deliberate
+from upkin.orientation.cascade import Rules, View, deliberate
 from upkin.orientation.hierarchy import combine_stages
+from upkin.orientation.provenance import Source
 
 RULES = Rules(sharpness=[1, 1, 1, 1], enough=[0.97] * 3, sure_upright=0.9, sure_turn=0.95)
 UPRIGHT = np.array([[1, 1], [0, 0]])
 
 
-def ask(turn, certainty):
+def ask(turn, certainty, source=Source.UNKNOWN):
     """Deliberate on a picture whose top row is bright. Also gives the views that were shown."""
     shown, asked = np.rot90(UPRIGHT, turn // 90), []
 
@@ -23,7 +24,7 @@ def ask(turn, certainty):
         asked.extend(view.in_every_turn())
         return look(view)
 
-    return deliberate(look, vote, RULES), asked
+    return deliberate(look, vote, RULES, source), asked
 
 
 def test_the_stages_multiply_down_the_tree():
@@ -47,7 +48,7 @@ def test_a_plainly_upright_photo_costs_one_look():
 def test_a_turn_always_takes_a_second_look_at_the_turned_photo(turn):
     opinions, asked = ask(turn, 0.999999)
     assert asked == [View(0), View(turn)]
-    assert conclude(opinions[-1], False, RULES).turn == turn
+    assert TURNS[opinions[-1].argmax()] == turn
 
 
 @pytest.mark.parametrize("turn", TURNS)
@@ -65,24 +66,15 @@ def test_a_vote_goes_round_clockwise_even_in_a_mirror(view):
         assert np.array_equal(turned.orientation.apply(picture), expected)
 
 
-def test_a_turn_needs_more_confidence_than_upright():
-    assert conclude(np.array([0.92, 0.08, 0, 0]), False, RULES).sure
-    assert not conclude(np.array([0.08, 0.92, 0, 0]), False, RULES).sure
+def test_a_camera_file_that_looks_fairly_upright_costs_one_look_and_a_scan_more():
+    assert len(ask(0, 0.75, Source.CAMERA)[0]) == 1
+    assert len(ask(0, 0.75, Source.SCANNER)[0]) == 4
 
 
-def test_the_first_stage_answers_when_the_second_cannot():
-    verdict = conclude(np.array([0.005, 0.5, 0.005, 0.49]), False, RULES)
-    assert not verdict.sure and verdict.sideways == pytest.approx(0.99)
+@pytest.mark.parametrize("source", [Source.LEVELLED, Source.CAMERA])
+def test_no_source_excuses_a_photo_that_looks_turned(source):
+    assert len(ask(90, 0.6, source)[0]) == 3
 
 
-def test_a_near_tie_goes_to_upright_unless_the_papers_first_stage_says_sideways():
-    odds = np.array([0.23, 0.29, 0.24, 0.24])
-    one_look = Rules(sharpness=[1], enough=[], sure_upright=0.9, sure_turn=0.95)
-    assert conclude(odds, False, RULES).turn == 0
-    assert conclude(odds, False, one_look).turn == 90
-    assert conclude(np.roll(odds, 1), False, one_look).turn == 0
-
-
-def test_a_drawing_is_taken_as_upright_but_not_surely_so():
-    verdict = conclude(np.array([0.02, 0, 0.98, 0]), True, RULES)
-    assert (verdict.turn, verdict.sure) == (0, False)
+def test_two_looks_that_settle_a_quarter_turn_do_not_settle_a_half_turn():
+    assert [len(ask(turn, 0.998)[0]) for turn in (90, 180)] == [2, 4]

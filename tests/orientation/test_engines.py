@@ -54,9 +54,9 @@ def test_the_light_engines_beat_chance_on_real_photos(shared):
     photos = [read_upright(path) for path in photos_under(shared / "photos" / "check")[::7]]
     turns = np.resize(TURNS, len(photos))
     shown = [saved_as_jpeg(needing(t, photo), 90) for t, photo in zip(turns, photos, strict=True)]
-    assert np.mean([verdict("classic", pixels).turn for pixels in shown] == turns) > 0.55
-    sideways = [verdict("wavelet", pixels).sideways > 0.5 for pixels in shown]
-    assert np.mean(sideways == np.isin(turns, (90, 270))) > 0.6
+    assert np.mean([load_engine("classic").judge(p).likeliest for p in shown] == turns) > 0.55
+    odds = np.exp([load_engine("wavelet").judge(p).evidence.likelihoods for p in shown])
+    assert np.mean((odds[:, 1::2].sum(axis=1) > 0.5) == np.isin(turns, (90, 270))) > 0.6
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -67,7 +67,7 @@ def test_a_verdict_does_not_depend_on_what_came_before(engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_case_16_blank_and_half_dark_frames_are_unsure_and_get_no_tag(engine):
+def test_blank_and_half_dark_frames_are_unsure_and_get_no_tag(engine):
     y, x = np.mgrid[:256, :341]
     frames = [x * 0, x * 0 + 255, (y < 128) * 210, (x < 150) * 90, (y + x / 9 > 140) * 200, x * 0.7]
     random = np.random.default_rng(0)

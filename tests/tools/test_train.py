@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import skimage.data
@@ -10,10 +12,11 @@ from tools.train.export import to_onnx
 from tools.train.projections import CoarseComponents, Discriminants
 from tools.train.samples import Samples, needing
 from tools.train.svms import Recipe, fit_svms
-from tools.train.thresholds import Trials, choose_rules
+from tools.train.thresholds import Trials, choose_rules, under_even_odds
+from upkin.core.locations import bundled
 from upkin.core.orientation import TURNS
-from upkin.orientation.cascade import conclude
 from upkin.orientation.engine import Engine
+from upkin.orientation.engines import WRITING
 from upkin.orientation.hierarchy import Hierarchy, combine_stages
 
 
@@ -51,7 +54,7 @@ def test_chosen_rules_keep_false_alarms_rare_on_other_photos():
         return Trials(3 * (2.5 * np.eye(4) + noise))
 
     rules = choose_rules(trials(0))
-    verdicts = [conclude(opinions[-1], False, rules) for opinions in trials(1).run(rules)]
+    verdicts = [under_even_odds(opinions[-1], rules) for opinions in trials(1).run(rules)]
     assert rules.sharpness == [pytest.approx(2.5 / 3, abs=0.08)]
     assert np.mean([v.sure and v.turn != 0 for v in verdicts[0::4]]) < 0.007
     assert np.mean([v.sure and v.turn == 90 for v in verdicts[1::4]]) > 0.25
@@ -76,5 +79,6 @@ def test_one_seeded_command_trains_an_engine_on_any_folder(tmp_path):
         main([*options, "--models", str(tmp_path / name)])
     for file in ("classic.onnx", "classic.json"):
         assert (tmp_path / "first" / file).read_bytes() == (tmp_path / "second" / file).read_bytes()
+    shutil.copy(bundled("models") / WRITING, tmp_path / "first")
     engine = Engine("classic", tmp_path / "first", None)
-    assert tuple(engine.judge(needing(t, landscape(99))).verdict.turn for t in TURNS) == TURNS
+    assert tuple(engine.judge(needing(t, landscape(99))).likeliest for t in TURNS) == TURNS

@@ -348,7 +348,7 @@ def test_a_new_arrival_goes_ahead_of_the_backlog(album, start, monkeypatch):
         album.add(f"backlog{seed}.jpg", seed)
     judge = album.engine.judge
 
-    def slowly(pixels):
+    def slowly(pixels, *more):
         if album.engine.judged == 0:
             album.add("z arrival.jpg", 99)
         if not any(album.folder.glob("marker2*")):

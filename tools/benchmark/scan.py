@@ -1,92 +1,81 @@
-"""A whole scan of camera-sized JPEGs, beside perceptual hashes on the same files."""
+"""A whole scan of real camera JPEGs, beside perceptual hashes on the same files.
 
-import resource
+There are few such files, and Upkin would know a repeated one. So each repeat has its own index,
+and what one more photo costs is told apart from what it costs to start.
+"""
+
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from unittest.mock import patch
+from statistics import median
 
 import imagehash
 import numpy as np
 import pdqhash
 from PIL import Image
 
-from tools.benchmark.camera_set import PHOTOS, camera_set
-from tools.benchmark.running import UPKIN, Cost, environment, measure
+from tools.benchmark.running import UPKIN, Cost, measure
 from tools.evaluate.copy_peers import has_imagededup, imagededup
 from tools.options import Options
 from tools.tables import print_table
-from upkin.core.progress import Progress
-from upkin.core.workers import Workers
-from upkin.library.library import open_library
-from upkin.linking.link import link_photos
 from upkin.orientation.engines import prepare_engine
-from upkin.photos.decode import read_photo
-from upkin.similarity.landmarks import find_landmarks
 
-_SLOW_PEERS_TAKE_EVERY = 10
+_REPEATS = 7
+_PHASH = "import sys, imagehash, PIL.Image as I; [imagehash.phash(I.open(f)) for f in sys.argv[1:]]"
+
+
+def camera_files(options: Options) -> list[Path]:
+    return sorted((options.data / "photos" / "camera").glob("*.jpg"))
 
 
 def run(options: Options) -> None:
-    folder = camera_set(options)
-    files = sorted(folder.glob("*.jpg"))
+    files = camera_files(options)
     prepare_engine("full")
-    floor = _cpu_each(_decode_reduced, files)  # which also brings the files into the page cache
-    phash = _cpu_each(_phash, files)
     with tempfile.TemporaryDirectory() as scratch:
-        one = _scan(folder, Path(scratch, "one"), "--jobs", "1")
-        two = _scan(folder, Path(scratch, "two"), "--jobs", "2")
-        classic = _scan(folder, Path(scratch, "classic"), "--jobs", "1", "--engine", "classic")
-        grouping = _grouping(Path(scratch, "one"), files)
-    few = files[::_SLOW_PEERS_TAKE_EVERY]
-    to_whole_set = phash / _cpu_each(_phash, few)
-    times = {
-        "`imagehash.phash(Image.open(f))`": phash,
-        "`upkin scan`, one worker": one.cpu / PHOTOS,
-        "`upkin scan`, two workers": two.cpu / PHOTOS,
-        "`upkin scan --engine classic`": classic.cpu / PHOTOS,
-        "pdqhash": _cpu_each(_pdq, few) * to_whole_set,
-        "A decode at one-eighth size alone": floor,
-    }
+        # Two photos that need no more than a first look: the least that loads all that a scan does.
+        small = [Path(scratch, f"{number}.jpg") for number in range(2)]
+        for target, source in zip(small, files[-2:], strict=True):
+            Image.open(source).reduce(16).save(target)
+        rounds = [_round(files, small) for _ in range(_REPEATS)]
+    phash = [each.pop("phash") for each in rounds]
+    rows = [("`imagehash.phash(Image.open(f))`", f"{1000 * median(phash):.0f}", "1.00×")]
+    for name in rounds[0]:
+        times = np.array([each[name] for each in rounds])
+        rows.append((name, f"{1000 * median(times):.0f}", f"{median(times / phash):.2f}×"))
+    peers = {"pdqhash": _cpu_each(_pdq, files)}
     if has_imagededup():
-        times["imagededup's CNN"] = _imagededup_each(few) * to_whole_set
+        peers["imagededup's CNN"] = _imagededup_each(files)
+    rows += [(name, f"{1000 * t:.0f}", f"{t / median(phash):.2f}×") for name, t in peers.items()]
     print_table(
-        f"Processor time for each of {PHOTOS} JPEGs of 8 to 24 MP",
+        f"Processor time for each of {len(files)} camera JPEGs, median of {_REPEATS}",
         ("", "ms", "Against phash"),
-        [(name, f"{1000 * each:.0f}", f"{each / phash:.2f}×") for name, each in times.items()],
+        rows,
     )
-    print_table(
-        "The same scans",
-        ("", "Measured"),
-        [
-            ("Throughput of two workers against one", f"{one.wall / two.wall:.2f}×"),
-            ("Peak memory with two workers", f"{two.peak_memory / 1e6:.0f} MB"),
-            ("What grouping adds to a scan", f"{grouping / (one.cpu - grouping):.1%}"),
-        ],
-    )
+    print(f"\nPeak memory with two workers: {_scan(files, '--jobs', '2').peak_memory / 1e6:.0f} MB")
 
 
-def _scan(folder: Path, home: Path, *options: str) -> Cost:
-    return measure([*UPKIN, "scan", folder, *options], home, memory=True)
+def _round(files: Sequence[Path], small: Sequence[Path]) -> dict[str, float]:
+    """Seconds for a photo, all taken within moments of each other."""
+    count, further = len(files), len(files) - len(small)
+    with tempfile.TemporaryDirectory() as home:
+        script = measure([sys.executable, "-c", _PHASH, *files], Path(home)).cpu
+    whole, start = (_scan(some, "--jobs", "1").cpu for some in (files, small))
+    # The small scan stands for two of the photos in all but their decoding.
+    decode = _cpu_each(_decode_reduced, files)
+    return {
+        "phash": _cpu_each(_phash, files),
+        "… as a script, with its start-up": script / count,
+        "`upkin scan`, without its start-up": (whole - start - decode * len(small)) / further,
+        "… the whole command": whole / count,
+        "A decode at one-eighth size alone": decode,
+    }
 
 
-def _grouping(home: Path, files: Sequence[Path]) -> float:
-    """Processor time of the link stage, run again, and of the keypoints that only it uses."""
-    pictures = [read_photo(file).pixels for file in files]
-    with patch.dict("os.environ", environment(home)), open_library() as library:
-        library.index.database.execute("UPDATE photos SET linking = 1")
-        started = _cpu_with_children()
-        for pixels in pictures:
-            find_landmarks(pixels)
-        with Workers(1) as workers:
-            link_photos(library, workers, Progress())
-        return _cpu_with_children() - started
-
-
-def _cpu_with_children() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+def _scan(files: Sequence[Path], *options: str) -> Cost:
+    with tempfile.TemporaryDirectory() as home:
+        return measure([*UPKIN, "scan", *files, *options], Path(home), memory=True)
 
 
 def _cpu_each(work: Callable[[Path], object], files: Sequence[Path]) -> float:

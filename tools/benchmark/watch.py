@@ -10,9 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from tools.benchmark.camera_set import camera_set
+from PIL import Image, ImageOps
+
 from tools.benchmark.large_tree import FILES, large_tree
 from tools.benchmark.running import UPKIN, environment, family, resident_memory
+from tools.benchmark.scan import camera_files
 from tools.options import Options
 from tools.tables import print_table
 from upkin.indexing.analyse import AnalysisJob, analyse
@@ -49,7 +51,7 @@ def _watching(folder: Path, home: Path, *options: str) -> Iterator[subprocess.Po
 
 
 def _latency(options: Options, scratch: Path) -> list[tuple[str, str]]:
-    sideways = sorted(camera_set(options).glob("??0.jpg"))[:11]
+    sideways = [_on_its_side(file, scratch) for file in camera_files(options)]
     analyse(AnalysisJob(sideways[0], "full"))
     waits, aims = [], []
     with _watching(scratch / "in", scratch / "home", "--xmp") as watcher:
@@ -69,6 +71,12 @@ def _latency(options: Options, scratch: Path) -> list[tuple[str, str]]:
         (f"From a finished copy to its tag, median of {len(waits)}", f"{median(waits):.2f} s"),
         ("… against the settling wait plus one analysis", f"{median(waits) / median(aims):.2f}×"),
     ]
+
+
+def _on_its_side(file: Path, folder: Path) -> Path:
+    """Only a photo that lies wrong gets a tag."""
+    ImageOps.exif_transpose(Image.open(file)).rotate(90, expand=True).save(folder / file.name)
+    return folder / file.name
 
 
 def _flood(options: Options, scratch: Path) -> list[tuple[str, str]]:

@@ -4,5 +4,7 @@ from tools.options import run_sections
 
 if __name__ == "__main__":
     run_sections(
-        "tools.evaluate", ("orientation", "lyu", "ablation", "retrieval", "links"), __doc__
+        "tools.evaluate",
+        ("orientation", "rolls", "pages", "lyu", "ablation", "retrieval", "links"),
+        __doc__,
     )

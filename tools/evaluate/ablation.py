@@ -12,9 +12,9 @@ from tools.options import Options
 from tools.tables import print_table
 from tools.train.engine import fit_engine
 from tools.train.samples import TrainingSet
-from tools.train.thresholds import NEVER, Trials, choose_rules
+from tools.train.thresholds import NEVER, Trials, choose_rules, under_even_odds
 from upkin.core.orientation import TURNS
-from upkin.orientation.cascade import STEPS, Rules, conclude
+from upkin.orientation.cascade import STEPS, Rules
 from upkin.orientation.engine import INPUTS
 from upkin.orientation.hierarchy import Odds
 
@@ -53,7 +53,7 @@ def _print_steps(trials: Trials, rules: Rules) -> None:
 
 
 def _rates(opinions: list[list[Odds]], rules: Rules, steps: int = len(STEPS)) -> list[str]:
-    verdicts = [conclude(each[:steps][-1], False, rules) for each in opinions]
+    verdicts = [under_even_odds(each[:steps][-1], rules) for each in opinions]
     found = Verdicts.of(np.resize(TURNS, len(verdicts)), verdicts)
     flags = (found.right, found.first_stage_right, found.caught, found.false_alarms)
     return [percent(each, 2) for each in flags]

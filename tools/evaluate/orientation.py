@@ -1,4 +1,4 @@
-"""The engines on photos/check in every turn, on scanned versions, and on screenshots and pages."""
+"""The engines on photos/check, in folders where half are turned, and on scanned versions."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,7 +8,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 from rich.progress import track
 
-from tools.evaluate.documents import documents
 from tools.evaluate.verdicts import Verdicts, counted, percent
 from tools.options import Options
 from tools.tables import print_table
@@ -17,8 +16,15 @@ from tools.train.versions import bordered, faded, grey, saved_as_jpeg
 from upkin.core.orientation import TURNS
 from upkin.features.scaling import Pixels
 from upkin.orientation.engines import ENGINES, load_engine, prepare_engine
+from upkin.orientation.prior import conclude, conclude_together
+from upkin.orientation.verdict import Evidence, Verdict
+
+Lying = tuple[int, int]
+"""A photo's number, and the turn that it needs."""
 
 QUALITY = 90
+_FOLDER = 50
+_HALF_TURNED = (0, 90, 0, 180, 0, 270)
 _VERSIONS = {"Grey or sepia": grey, "Faded": faded, "White border": bordered}
 
 _RATES: dict[str, Callable[[Verdicts], str]] = {
@@ -36,54 +42,61 @@ def run(options: Options) -> None:
     cv2.setNumThreads(1)
     prepare_engine("full")
     photos = check_photos(options)
-    results = {engine: _judge(engine, photos, TURNS) for engine in ENGINES}
+    every_turn = [(photo, turn) for photo in range(len(photos)) for turn in TURNS]
+    evidence = {engine: _look(engine, photos, every_turn) for engine in ENGINES}
+    results = {engine: _in_boxes(seen) for engine, seen in evidence.items()}
+    alone = [conclude(each) for each in evidence["full"].values()]
+    columns = results | {"full, each alone": Verdicts.of([turn for _, turn in every_turn], alone)}
     standing = np.repeat([photo.shape[0] > photo.shape[1] for photo in photos], len(TURNS))
-    rows = [[name, *map(rate, results.values())] for name, rate in _RATES.items()]
+    rows = [[name, *map(rate, columns.values())] for name, rate in _RATES.items()]
     for name, chosen in (("taller than wide", standing), ("not taller than wide", ~standing)):
-        rows.append([f"Four-way, {name}", *(percent(v.right[chosen]) for v in results.values())])
-    print_table(f"{len(photos)} photos in four turns", ["", *ENGINES], rows)
+        rows.append([f"Four-way, {name}", *(percent(v.right[chosen]) for v in columns.values())])
+    print_table(f"{len(photos)} photos in four turns", ["", *columns], rows)
     _plot_reliability(results, options.plots / "reliability.png")
-    _print_documents(options)
-    _print_versions(photos, results["full"])
+    _print_versions(photos)
 
 
 def check_photos(options: Options) -> list[Pixels]:
     return [read_upright(path) for path in photos_under(options.data / "photos" / "check")]
 
 
-def _judge(engine: str, upright: Sequence[Pixels], turns: Sequence[int]) -> Verdicts:
+def _look(engine: str, upright: Sequence[Pixels], lying: Sequence[Lying]) -> dict[Lying, Evidence]:
     judge = load_engine(engine).judge
-    verdicts = [
-        judge(saved_as_jpeg(needing(turn, pixels), QUALITY)).verdict
-        for pixels in track(upright, engine, console=messages, transient=True)
-        for turn in turns
-    ]
-    return Verdicts.of(np.tile(turns, len(upright)), verdicts)
+    return {
+        (photo, turn): judge(saved_as_jpeg(needing(turn, upright[photo]), QUALITY)).evidence
+        for photo, turn in track(lying, engine, console=messages, transient=True)
+    }
 
 
-def _print_versions(photos: list[Pixels], plain: Verdicts) -> None:
-    results = {"As published": plain}
+def _dealt(count: int, shift: int) -> list[Lying]:
+    return [(photo, _HALF_TURNED[(photo + shift) % len(_HALF_TURNED)]) for photo in range(count)]
+
+
+def _in_boxes(evidence: dict[Lying, Evidence], deals: int = len(_HALF_TURNED)) -> Verdicts:
+    """Deals the photos into folders, half of each turned, until each picture has had a verdict."""
+    verdicts: dict[Lying, Verdict] = {}
+    count = len({photo for photo, _ in evidence})
+    for shift in range(deals):
+        dealt = _dealt(count, shift)
+        for start in range(0, count, _FOLDER):
+            box = dealt[start : start + _FOLDER]
+            found = conclude_together([evidence[each] for each in box])
+            verdicts = dict(zip(box, found, strict=True)) | verdicts
+    return Verdicts.of([turn for _, turn in evidence], [verdicts[each] for each in evidence])
+
+
+def _print_versions(photos: list[Pixels]) -> None:
+    rows = []
     for name, change in _VERSIONS.items():
         random = np.random.default_rng(0)
-        results[name] = _judge("full", [change(photo, random) for photo in photos], TURNS)
+        changed = [change(photo, random) for photo in photos]
+        v = _in_boxes(_look("full", changed, _dealt(len(photos), 0)), deals=1)
+        rows.append([name, percent(v.right), percent(v.caught), counted(v.false_alarms)])
     print_table(
-        "`full` on versions that look like scans",
+        "`full` on versions that look like scans, half of them turned",
         ["", "Four-way", "Turned, given the right `turn`", "Upright, given `turn`"],
-        [
-            [name, percent(v.right), percent(v.caught), counted(v.false_alarms)]
-            for name, v in results.items()
-        ],
+        rows,
     )
-
-
-def _print_documents(options: Options) -> None:
-    rows = []
-    for kind, pictures in documents(options.cache).items():
-        if pictures:
-            results = [_judge(engine, pictures, [0]) for engine in ENGINES]
-            cells = [f"{v.false_alarms.sum()} / {v.needless_checks.sum()}" for v in results]
-            rows.append([kind, len(pictures), *cells])
-    print_table("Upright documents: told to turn / tagged Check", ["", "Pictures", *ENGINES], rows)
 
 
 def _plot_reliability(results: dict[str, Verdicts], file: Path) -> None:

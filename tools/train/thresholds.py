@@ -18,6 +18,9 @@ from upkin.orientation.cascade import (
     settledness,
 )
 from upkin.orientation.hierarchy import Odds
+from upkin.orientation.prior import conclude
+from upkin.orientation.provenance import Source
+from upkin.orientation.verdict import Verdict
 
 _FALSE_ALARMS = 0.002
 """The share of upright photos that may get a sure turn: two thirds of what is promised."""
@@ -89,6 +92,11 @@ def choose_rules(trials: Trials) -> Rules:
         sure_upright=_threshold(turned[:, 0], _MISSES * len(turned), least=0.8),
         sure_turn=_threshold(upright[:, 1:].max(axis=1), _FALSE_ALARMS * len(upright), _LEAST_SURE),
     )
+
+
+def under_even_odds(odds: Odds, rules: Rules) -> Verdict:
+    """The verdict with no prior, as the thresholds are chosen."""
+    return conclude(rules.evidence(odds, Source.UNKNOWN), np.ones(len(TURNS)))
 
 
 def _sharpness(evidence: Odds, truth: NDArray[np.int64]) -> float:

@@ -1,6 +1,7 @@
 """Answers about one picture, which need no library and store nothing."""
 
 import os
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ def orient(
     """Which way is up. Raises PhotoError if the picture cannot be read."""
     settings = load_settings(engine=engine, weights=weights)
     if not isinstance(picture, str | os.PathLike):
-        return verdicts.orient_pixels(_pixels(picture), settings)
+        return verdicts.orient_pixels(_pixels(picture), partial(_pixels, picture), settings)
     if (path := as_path(picture)).is_dir():
         raise PhotoError(f"{path} is a folder. Give it to Library.orient.")
     verdicts.orient([path], settings, heard := Collector(), jobs=IN_THIS_PROCESS)
@@ -52,10 +53,10 @@ def rihog(picture: Picture) -> NDArray[np.float32]:
     return chen.rihog(chen.grey_patch(_pixels(picture)))
 
 
-def _pixels(picture: Picture) -> NDArray[np.uint8]:
+def _pixels(picture: Picture, short_side: int = _SHORT_SIDE) -> NDArray[np.uint8]:
     """Reduced as a scan reduces a file, so that both give the same answer."""
     if isinstance(picture, str | os.PathLike):
-        photo = read_photo(as_path(picture), _SHORT_SIDE)
+        photo = read_photo(as_path(picture), short_side)
         return photo.embedded.apply(photo.pixels)
     if not isinstance(picture, Image.Image):
         array = np.asarray(picture)
@@ -66,4 +67,4 @@ def _pixels(picture: Picture) -> NDArray[np.uint8]:
             )
         picture = Image.fromarray(array)
     check_size(*picture.size)
-    return reduce_image(picture, reduced_size(*picture.size, _SHORT_SIDE))
+    return reduce_image(picture, reduced_size(*picture.size, short_side))

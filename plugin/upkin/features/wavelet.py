@@ -50,6 +50,14 @@ def wavelet_statistics(pixels: Pixels) -> Floats:
     return (np.sign(values) * np.log1p(np.abs(values))).T.ravel().astype(np.float32)
 
 
+def on_its_side(statistics: Floats) -> Floats:
+    """The statistics of the same picture after a quarter turn: two subbands change places.
+
+    The filters are symmetric, so a half turn or a mirror only shifts where they are sampled.
+    """
+    return statistics.reshape(2, 3, 3, -1)[:, :, [_HORIZONTAL, _VERTICAL, _DIAGONAL]].ravel()
+
+
 def central_square(pixels: Pixels) -> Pixels:
     pixels = with_short_side(middle(pixels), SIDE)
     # On a multiple of 16, or the phase of a small JPEG's blocks would tell the frame's long axis.

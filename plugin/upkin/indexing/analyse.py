@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from upkin.indexing import analyses
 from upkin.library.photo import Analysis
 from upkin.orientation.engines import load_engine
+from upkin.orientation.provenance import Provenance, provenance_of
 from upkin.orientation.verdict import sideways_under
 from upkin.photos.content import content_key
 from upkin.sync.shown import OnRecord
@@ -39,6 +40,7 @@ def analyse(job: AnalysisJob) -> Analysed:
     # The process that hands out the jobs has no need of the decoders or OpenCV.
     from upkin.features.miniature import miniature
     from upkin.metadata.embedded import embedded_packet
+    from upkin.metadata.origin import read_origin
     from upkin.photos.decode import read_photo
     from upkin.similarity.descriptor import pack_embedding, split_descriptor
 
@@ -54,13 +56,23 @@ def analyse(job: AnalysisJob) -> Analysed:
     shown = job.on_record.shown(photo.embedded)
 
     @cache
+    def provenance() -> Provenance:
+        size = (photo.width, photo.height)
+        return provenance_of(read_origin(job.path), size, photo.embedded, shown)
+
+    @cache
     def judgement() -> "Judgement":
-        return load_engine(job.engine).judge(shown.apply(photo.pixels))
+        return load_engine(job.engine).judge(
+            shown.apply(photo.pixels),
+            provenance().source,
+            lambda side: shown.apply(read_photo(job.path, side).pixels),
+        )
 
     if old and "verdict" not in redo:
         analysis = old
     else:
         verdict = judgement().verdict
+        evidence = judgement().evidence._replace(device=provenance().device, shown=shown)
         analysis = Analysis(
             content=content,
             format=photo.format,
@@ -68,16 +80,18 @@ def analyse(job: AnalysisJob) -> Analysed:
             height=photo.height,
             embedded=photo.embedded,
             upright=shown.turned(verdict.turn),
-            confidence=round(verdict.confidence, 4),
+            confidence=verdict.confidence,
             sure=verdict.sure,
             sideways=sideways_under(shown, verdict.sideways),
             miniature=b"",
+            evidence=evidence.pack(),
+            described=shown.turned(judgement().likeliest),
         )
 
     parts = split_descriptor(old_descriptor)
-    if old and old.upright != analysis.upright:
+    if old and old.described != analysis.described:
         redo.update(parts)
-    upright = analysis.upright.apply(photo.pixels)
+    upright = analysis.described.apply(photo.pixels)
     for name, _, function in analyses.DESCRIPTOR:
         if name in redo:
             parts[name] = resolve_name(function)(upright)

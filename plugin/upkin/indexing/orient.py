@@ -1,8 +1,9 @@
 """Verdicts for files, without the index or the journal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from upkin.core.errors import PhotoError
 from upkin.core.progress import Progress, Record
@@ -10,13 +11,18 @@ from upkin.core.settings import Settings
 from upkin.core.workers import Workers
 from upkin.indexing.analyse import AnalysisJob, analyse
 from upkin.indexing.scan import report_listing, resolve_roots
+from upkin.indexing.weighing import by_folder, draw
+from upkin.library.photo import Analysis
 from upkin.orientation.engines import load_engine, prepare_engine
 from upkin.photos.walk import Excludes, walk
 from upkin.sync import rules
 from upkin.sync.views import Views
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    from upkin.features.scaling import Pixels
+    from upkin.orientation.engine import Closer
+
+_Result = tuple[Path, Analysis | PhotoError]
 
 
 def orient(
@@ -29,32 +35,48 @@ def orient(
     views = Views.load()
     progress.stage("Reading photos", len(photos))
     work = (AnalysisJob(p, settings.engine, views.view(p).on_record) for p in photos)
-    with Workers(jobs) as workers:
+
+    def analysed(workers: Workers) -> Iterator[tuple[Path, _Result]]:
         for job, result in workers.map(analyse, work):
-            if isinstance(result, PhotoError):
-                progress.record(Record.of_error(job.path, result))
-            else:
-                analysis, view = result[0], views.view(job.path)
-                entry = rules.Entry()
-                if rules.turned_by_hand(view, analysis.embedded, served=False):
-                    entry = entry.decide("turned")
-                shown = view.on_record.shown(analysis.embedded)
-                record = rules.record_of(
-                    job.path, rules.standing(entry, analysis, shown), analysis, shown
-                )
-                progress.record(
-                    record._replace(sidecar_error=str(view.error) if view.error else None)
-                )
             progress.advance()
+            yield job.path, (job.path, result if isinstance(result, PhotoError) else result[0])
+
+    with Workers(jobs) as workers:
+        for _, results in by_folder(analysed(workers), photos, most_held=len(photos)):
+            for record in _records(results, views):
+                progress.record(record)
 
 
-def orient_pixels(pixels: "NDArray[Any]", settings: Settings) -> Record:
+def _records(results: Sequence[_Result], views: Views) -> Iterator[Record]:
+    """Of one folder's photos, which are judged together as in a scan."""
+    read = {path: result for path, result in results if isinstance(result, Analysis)}
+    seen = {path: views.view(path) for path in read}
+    shown = {path: seen[path].on_record.shown(read[path].embedded) for path in read}
+    chosen = {
+        path: shown[path]
+        for path in read
+        if rules.turned_by_hand(seen[path], read[path].embedded, served=False)
+    }
+    evidence = [analysis.evidence for analysis in read.values()]
+    drawn = dict(zip(read, draw(evidence, [*map(chosen.get, read)]), strict=True))
+    for path, result in results:
+        if isinstance(result, PhotoError):
+            yield Record.of_error(path, result)
+            continue
+        analysis, error = replace(result, **drawn[path]._asdict()), seen[path].error
+        entry = rules.Entry().decide("turned") if path in chosen else rules.Entry()
+        standing = rules.standing(entry, analysis, shown[path])
+        record = rules.record_of(path, standing, analysis, shown[path])
+        yield record._replace(sidecar_error=str(error) if error else None)
+
+
+def orient_pixels(pixels: "Pixels", closer: "Closer", settings: Settings) -> Record:
     """The verdict on a picture that is in memory, and has no path."""
     prepare_engine(settings.engine, settings.weights)
-    verdict = load_engine(settings.engine).judge(pixels).verdict
+    verdict = load_engine(settings.engine).judge(pixels, closer=closer).verdict
     status = "unsure" if not verdict.sure else "turn" if verdict.turn else "upright"
-    sideways = None if verdict.sure else round(verdict.sideways, 4)
-    return Record("", status, verdict.turn, round(verdict.confidence, 4), sideways=sideways)
+    sideways = None if verdict.sure else verdict.sideways
+    return Record("", status, verdict.turn, verdict.confidence, sideways=sideways)
 
 
 def _photos_under(roots: Sequence[Path], excludes: Excludes, progress: Progress) -> list[Path]:

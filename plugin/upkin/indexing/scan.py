@@ -1,7 +1,7 @@
 """A scan: survey the folders, take in what is new, link it, and sync what has changed."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from upkin.indexing.analyse import warm_up
 from upkin.indexing.analyses import LINKS_VERSION, current_versions
 from upkin.indexing.intake import Added, Intake
 from upkin.indexing.survey import Findings, Survey
+from upkin.indexing.weighing import by_folder, weigh_folder, weigh_folders
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
 from upkin.linking.link import link_photos, prefer_folders
@@ -52,12 +53,13 @@ def scan(
         stages = Stages(
             library, settings, workers, engines, roots, dry_run=dry_run, deciding=bool(request)
         )
-        unread = _survey(stages, progress, request)
-        if total := sum(len(names) for _, names in unread):
-            progress.stage("Reading photos", total)
-        paths_to_read = (Path(folder, name) for folder, names in unread for name in names)
-        for added in stages.intake.add(paths_to_read, progress.advance):
+        unread, unreported = _survey(stages, progress, request)
+        if unread:
+            progress.stage("Reading photos", len(unread))
+        for added in stages.add(unread, progress.advance):
             progress.record(stages.conclude(added, request))
+        for findings in unreported:
+            _report_unchanged(stages, findings, progress, request)
         stages.finish(progress)
 
 
@@ -97,12 +99,28 @@ class Stages:
         self.survey = Survey(library, settings, views, versions, dry_run=dry_run)
         self.intake = Intake(library, settings, views, workers, versions, dry_run=dry_run)
         self.roots = roots
+        self.revised: set[int] = set()
+        """The photos whose verdicts have changed with their folders."""
         self._workers = workers
 
     def warm_up(self) -> None:
         """Have the model fetched and loaded, so that the first photo need not wait for it."""
         self.intake.prepare()
         list(self._workers.map(warm_up, [self.settings.engine]))
+
+    def add(
+        self, paths: Sequence[Path], step: Callable[[], None] = lambda: None
+    ) -> Iterator[Added]:
+        """Take files in, and give them out a folder at a time, with that folder's verdicts."""
+        read = ((added.path, added) for added in self.intake.add(paths, step))
+        for folder, files in by_folder(read, paths):
+            # A request is about the verdicts that the user has been shown.
+            if not self.syncer.deciding or any(added.read for added in files):
+                self.weigh(folder)
+            yield from files
+
+    def weigh(self, folder: str) -> None:
+        self.revised.update(weigh_folder(self.library.index, folder))
 
     def conclude(self, added: Added, request: Request | None = None) -> Record:
         if added.photo is None:
@@ -121,10 +139,14 @@ class Stages:
             index.photos.get(photo).path, "the file changed or vanished while it was being read"
         )
 
-    def finish(self, progress: Progress) -> None:
-        """Link what has been taken in, and sync every photo whose group has changed."""
+    def finish(self, progress: Progress, quiet: float = 0) -> None:
+        """Link what has been taken in, and sync every photo whose group or verdict has changed.
+
+        A folder that has changed within `quiet` seconds keeps its verdicts for now.
+        """
         library, roots = self.library, set(self.roots)
         self.syncer.notify_hosts()
+        weigh_folders(library.index, quiet)
         library.index.require_links(LINKS_VERSION)
         prefer_folders(library.index, self.settings.preferred_folders)
         link_photos(library, self._workers, progress)
@@ -142,24 +164,31 @@ class Stages:
 
 def _survey(
     stages: Stages, progress: Progress, request: Request | None
-) -> list[tuple[str, list[str]]]:
-    """Report the photos that need no reading, and return the others' names by folder."""
+) -> tuple[list[Path], list[Findings]]:
+    """Report the photos that need no reading, and return the others.
+
+    Also returns the folders whose report has to wait, since new photos may change their verdicts.
+    """
     progress.stage("Looking through folders")
-    unread = []
+    unread, unreported = [], []
     for root in stages.roots:
         if not root.is_dir():
             if is_photo(root.name):
-                unread.append((str(root.parent), [root.name]))
+                unread.append(root)
             else:
                 progress.note(f"{root} is not a photo.")
             continue
         for findings in stages.survey.tree(root):
             report_listing(findings.listing, stages.roots, progress)
-            _report_known(stages, findings, progress, request)
-            if findings.unread:
-                unread.append((findings.listing.folder, findings.unread))
+            for photo in findings.to_sync:
+                progress.record(stages.sync(photo, request))
+            unread += [Path(findings.listing.folder, name) for name in findings.unread]
+            if findings.unread and not request:
+                unreported.append(findings)
+            else:
+                _report_unchanged(stages, findings, progress, request)
             progress.advance(len(findings.listing.photos))
-    return unread
+    return unread, unreported
 
 
 def report_listing(listing: Listing, roots: Sequence[Path], progress: Progress) -> None:
@@ -172,15 +201,15 @@ def report_listing(listing: Listing, roots: Sequence[Path], progress: Progress) 
             progress.note(f"{link} is a link and was not followed. To include it, name it too.")
 
 
-def _report_known(
+def _report_unchanged(
     stages: Stages, findings: Findings, progress: Progress, request: Request | None
 ) -> None:
-    for photo in findings.to_sync:
-        progress.record(stages.sync(photo, request))
+    if not request:
+        stages.weigh(findings.listing.folder)
     prefix = os.path.join(findings.listing.folder, "")
     for name, known in findings.unchanged.items():
         photo, status, sideways = known.id, known.status, known.sideways
-        if request and status != "error":
+        if (request or photo in stages.revised) and status != "error":
             progress.record(stages.sync(photo, request))
         elif known.plain:
             if sideways is not None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from upkin.library import links, photos
 from upkin.library.database import Database
 from upkin.library.departures import Departures
+from upkin.library.verdicts import Verdicts
 
 FORMAT = 2
 FILE_NAME = "index.db"
@@ -20,6 +21,7 @@ class Index:
         self.database = Database(folder / FILE_NAME, FORMAT, durable=False)
         self.photos = photos.Photos(self.database)
         self.departures = Departures(self.database)
+        self.verdicts = Verdicts(self.database)
         self.links = links.Links(self.database)
 
     def transaction(self) -> AbstractContextManager[None]:

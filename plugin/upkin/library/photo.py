@@ -34,6 +34,10 @@ class Analysis:
     """The results of further analyses, by name: see `indexing.analyses`."""
     versions: str = ""
     """The version of each analysis that went into this."""
+    evidence: str = ""
+    """A packed `Evidence`. `upright` and the three fields after it follow from a folder's."""
+    described: Orientation = Orientation.NORMAL
+    """How the stored pixels were turned for the descriptor: upright by their own looks."""
 
 
 class Standing(NamedTuple):

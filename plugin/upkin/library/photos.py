@@ -17,7 +17,7 @@ from upkin.metadata.sidecar_names import SidecarMark
 
 _ANALYSIS = (
     "content, format, width, height, embedded, upright, probability, sure, sideways, miniature,"
-    " picture, details, versions"
+    " picture, details, versions, evidence, described"
 )
 """The columns of each type, in the order of its fields."""
 _STANDING = "status, turn, confidence, decided, pending"
@@ -29,6 +29,7 @@ _ALL = (
 _CONVERTED: dict[str, Callable[[Any], Any]] = {
     "embedded": Orientation,
     "upright": Orientation,
+    "described": Orientation,
     "sure": bool,
     "details": json.loads,
 }

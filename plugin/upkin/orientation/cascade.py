@@ -1,4 +1,4 @@
-"""From looks at a picture to a verdict: one cheap look, and more only while in doubt."""
+"""From looks at a picture to evidence: one cheap look, and more only while in doubt."""
 
 from __future__ import annotations
 
@@ -11,19 +11,19 @@ import numpy as np
 
 from upkin.core.orientation import TURNS, Orientation
 from upkin.orientation.hierarchy import Odds
-from upkin.orientation.verdict import Verdict
+from upkin.orientation.prior import LOWEST_ODDS, believed
+from upkin.orientation.provenance import Source
+from upkin.orientation.verdict import Evidence
 
 STEPS = ("first look", "second look", "vote of four turns", "vote with more pixels")
 
-NO_OPINION = Verdict(turn=0, confidence=0.25, sure=False, sideways=0.5)
-
-_LEAN = np.array([1.5, 1, 1, 1])
-"""A near tie goes to upright: most photos are, and any other guess earns the photo a tag."""
-
-_SIDEWAYS = np.array([Orientation.of(turn).swaps_sides for turn in TURNS])
-
-_DRAWN_PRIOR = 1000.0
-"""The odds on a screenshot or a page being upright. They are hardly ever anything else."""
+_CAMERAS = {Source.LEVELLED: 0.5, Source.CAMERA: 0.7}
+"""Looks that favour upright this much make it 97% likely, given the source."""
+_SAFE_BELIEF = (0, 0.8, 0.97, 0.8)
+"""What each of `TURNS` must reach in the most upright of folders. Two looks can both take a ceiling
+for a floor, where the vote is more wary."""
+_NO_TAG_IN_SIGHT = 0.8
+_NEARLY_SURE = 0.9
 
 
 @dataclass(frozen=True)
@@ -69,17 +69,42 @@ class Rules:
     def read(cls, file: Path) -> Rules:
         return cls(**json.loads(file.read_bytes()))
 
+    def evidence(self, odds: Odds, source: Source) -> Evidence:
+        likelihoods = tuple(np.log(odds + 1e-12).round(3).tolist())
+        return Evidence(likelihoods, source, self.sure_upright, self.sure_turn)
 
-def deliberate(look: Ask, vote: Ask, rules: Rules) -> list[Odds]:
-    """The probability of each of `TURNS` after each step that was needed."""
+
+def deliberate(look: Ask, vote: Ask, rules: Rules, source: Source | None = None) -> list[Odds]:
+    """The probability of each of `TURNS`, under even odds, after each step that was needed.
+
+    When to stop depends on the picture's own source and never on its folder, so that the evidence
+    is the same whatever else has been scanned. Without a source, `rules` alone decide.
+    """
     opinions = []
     for step, (sharpness, evidence) in enumerate(
         zip(rules.sharpness, _steps(look, vote), strict=False)
     ):
         opinions.append(calibrated(evidence, sharpness))
-        if step < len(rules.enough) and settledness(step, opinions[-1]) >= rules.enough[step]:
+        if step < len(rules.enough) and _is_settled(step, opinions[-1], rules, source):
             break
     return opinions
+
+
+def _is_settled(step: int, odds: Odds, rules: Rules, source: Source | None) -> bool:
+    """Whether further steps are unlikely to change the tag, in any folder."""
+    enough = bool(settledness(step, odds) >= rules.enough[step])
+    if source is None:
+        return enough
+    best = odds.argmax()
+    if enough and believed(odds, LOWEST_ODDS)[best] >= _SAFE_BELIEF[best]:
+        return True
+    voted = step == len(STEPS) - 2
+    if source not in _CAMERAS:
+        return bool(voted and odds[0] >= _NO_TAG_IN_SIGHT)
+    # On ceilings and floors, which are most of a camera's doubtful photos, more pixels do not help.
+    if voted:
+        return not (best and odds[best] >= _NEARLY_SURE)
+    return bool(odds[0] >= _CAMERAS[source])
 
 
 def _steps(look: Ask, vote: Ask) -> Iterator[Odds]:
@@ -103,21 +128,3 @@ def calibrated(evidence: Odds, sharpness: float) -> Odds:
 def settledness(step: int, odds: Odds) -> Odds:
     """One look can confirm an upright photo, but is never enough to turn one."""
     return odds[..., 0] if step == 0 else odds.max(axis=-1)
-
-
-def conclude(odds: Odds, drawn: bool, rules: Rules) -> Verdict:
-    """The best guess, rejected unless it reaches the threshold for its kind of answer."""
-    belief = odds * [_DRAWN_PRIOR if drawn else 1, 1, 1, 1]
-    belief /= belief.sum()
-    sideways = float(belief[_SIDEWAYS].sum())
-    # Without a cascade the stages answer in the paper's order, and the first is not overruled.
-    allowed = True if rules.enough else np.equal(_SIDEWAYS, sideways > 0.5)
-    guess = int((belief * _LEAN * allowed).argmax())
-    # The prior may hold an answer back, but is no evidence for one.
-    support = min(odds[guess], belief[guess])
-    return Verdict(
-        turn=TURNS[guess],
-        confidence=float(belief[guess]),
-        sure=bool(support >= (rules.sure_turn if guess else rules.sure_upright)),
-        sideways=sideways,
-    )

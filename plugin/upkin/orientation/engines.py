@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from upkin.orientation.engine import Engine
 
 ENGINES = ("full", "classic", "wavelet")
+WRITING = "writing.onnx"
+"""The model that all of them share."""
 
 
 @functools.cache
@@ -22,7 +24,7 @@ def model_version(engine: str) -> str:
     """Changes whenever the engine's models do."""
     _check_name(engine)
     checksum = zlib.crc32(BACKBONE_VERSION.encode()) if engine == "full" else 0
-    for file in sorted(bundled("models").glob(f"{engine}*")):
+    for file in [*sorted(bundled("models").glob(f"{engine}*")), bundled("models") / WRITING]:
         checksum = zlib.crc32(file.read_bytes(), checksum)
     return f"{checksum:08x}"
 

@@ -20,6 +20,8 @@ class Timing:
     """The same where there are no events, or a host's database has changed."""
     link: float = 30.0
     """During a backlog, between updates of the groups."""
+    quiet: float = 60.0
+    """A folder's photos are judged together once it has not changed for this long."""
 
 
 class Rest:

@@ -84,7 +84,7 @@ class Watcher:
         if since := self._unlinked_since:
             overdue = time.monotonic() - since > self._timing.link
             if overdue or not (self._queue or self._rescans):
-                self._stages.finish(self._progress)
+                self._stages.finish(self._progress, self._timing.quiet)
                 self._stages.library.back_up_journal()
                 self._unlinked_since = None
 

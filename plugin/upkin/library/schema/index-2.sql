@@ -56,3 +56,18 @@ CREATE INDEX departures_by_state ON departures (state);
 INSERT INTO departures (folder, name, content, miniature, embedded, mtime, owner, xmp)
 SELECT folder, name, content, miniature, embedded, mtime, owner, xmp FROM photos
 WHERE NOT usable AND content IS NOT NULL;
+
+-- The evidence behind each verdict, and the folders whose verdicts have to be drawn from it again.
+ALTER TABLE photos ADD COLUMN evidence TEXT NOT NULL DEFAULT '';
+ALTER TABLE photos ADD COLUMN described INTEGER NOT NULL DEFAULT 1;
+UPDATE photos SET described = coalesce(upright, 1);
+CREATE TABLE folders_to_weigh (folder BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TRIGGER new_evidence AFTER UPDATE OF evidence ON photos BEGIN
+    INSERT INTO folders_to_weigh VALUES (new.folder) ON CONFLICT DO NOTHING;
+END;
+CREATE TRIGGER moved_or_decided AFTER UPDATE OF folder, present, error, decided, shown ON photos
+WHEN (old.folder, old.usable, old.decided) IS NOT (new.folder, new.usable, new.decided)
+    OR (new.decided IS NOT NULL AND old.shown IS NOT new.shown)
+BEGIN
+    INSERT INTO folders_to_weigh VALUES (old.folder), (new.folder) ON CONFLICT DO NOTHING;
+END;
