@@ -29,12 +29,12 @@ class AnalysedFile:
     def frame(self) -> tuple[int, int]:
         """Width and height, upright."""
         width, height = self.analysis.width, self.analysis.height
-        return (height, width) if self.analysis.upright.swaps_sides else (width, height)
+        return (height, width) if self.analysis.described.swaps_sides else (width, height)
 
     @property
     def as_stored(self) -> Orientation:
         """From upright to the way that the pixels are stored."""
-        return self.analysis.upright.inverse()
+        return self.analysis.described.inverse()
 
     @property
     def as_declared(self) -> Orientation:
