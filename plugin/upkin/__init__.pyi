@@ -1,3 +1,6 @@
+from .api.browsing import Counts as Counts
+from .api.browsing import GroupInfo as GroupInfo
+from .api.browsing import PhotoInfo as PhotoInfo
 from .api.grouping import Group as Group
 from .api.library import Library as Library
 from .api.pictures import orient as orient
@@ -10,6 +13,7 @@ from .core.errors import UpkinError as UpkinError
 from .core.progress import Progress as Progress
 from .core.progress import Record as Record
 from .library.history import Run as Run
+from .library.shortlists import Page as Page
 from .tidying.results import SetAside as SetAside
 from .tidying.results import Spare as Spare
 from .tidying.results import Tidied as Tidied

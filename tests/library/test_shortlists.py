@@ -3,7 +3,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from upkin.library.library import open_library
-from upkin.library.shortlists import TURN_LISTS, Shortlist, group_list, photo_list, turn_list
+from upkin.library.shortlists import TURN_LISTS, PhotoList, find_photos, fold, shared_folders
+
+WITH_FIXTURE = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 @pytest.fixture
@@ -12,45 +14,75 @@ def index():
         yield library.index
 
 
-def name_photos(index, names):
+def fill(index, rows):
+    """Each is an id, a folder, a name, and whether the file is there."""
     index.database.execute("DELETE FROM photos")
     index.database.execute_many(
-        "INSERT INTO photos (folder, name, size, mtime, model) VALUES (x'2f', ?, 1, 1, '')",
-        [(name.encode(),) for name in names],
+        "INSERT INTO photos (id, folder, name, present, size, mtime, model)"
+        " VALUES (?, ?, ?, ?, 1, 1, '')",
+        [(photo, folder.encode(), name.encode(), there) for photo, folder, name, there in rows],
     )
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@WITH_FIXTURE
 @given(st.sets(st.integers(1, 60)), st.integers(1, 7))
 def test_paging_meets_each_id_once_and_finds_the_way_back(index, ids, size):
-    shortlist = Shortlist(index, "SELECT value AS id FROM json_each(?)", (str(list(ids)),))
-    pages = [shortlist.page(size)]
-    while pages[-1].later:
-        pages.append(shortlist.page(size, after=pages[-1].ids[-1]))
-        assert shortlist.page(size, before=pages[-1].ids[0]) == pages[-2]
-    assert [each for page in pages for each in page.ids] == sorted(ids)
+    fill(index, [(photo, "/", str(photo), True) for photo in ids])
+    shortlist = PhotoList(index, "upright")
+    pages = [shortlist.page(0, size)]
+    while pages[-1].next:
+        pages.append(shortlist.page(pages[-1].next, size))
+        assert shortlist.page(pages[-1].previous, size) == pages[-2]
+    assert [each for page in pages for each in page.items] == sorted(ids)
     assert [page.earlier for page in pages] == [size * number for number in range(len(pages))]
-    assert shortlist.page(size, after=60) == pages[0]
+    assert shortlist.page(61, size) == pages[0]
 
 
 @pytest.mark.parametrize(
-    ("words", "found"),
+    ("text", "found"),
     [
-        (["ÉTÉ"], [1, 2]),
-        (["été", "2"], [2]),
-        (["*"], [3]),
-        (["[a]^-"], [4]),
-        (["?"], []),
-        (["%"], []),
-        (["STRAßE"], [5]),
+        ("ete", [1, 2]),
+        ("ÉTÉ 2", [2]),
+        ("*", [3]),
+        ("[a]^-", [4]),
+        ("?", []),
+        ("%", []),
+        ("STRASSE", [5]),
+        ("zurich lodz", [6]),
+        ("京都", [7]),
     ],
 )
-def test_a_search_takes_its_words_literally_in_either_case(index, words, found):
-    name_photos(index, ["Été 1", "e\u0301te\u0301 2", "a*", "[A]^-", "Straße"])
-    assert photo_list(index, words).ids() == found
+def test_a_search_takes_its_words_literally_whatever_case_and_accents(index, text, found):
+    names = ["Été 1", "e\u0301te\u0301 2", "a*", "[A]^-", "Straße", "Łódź", "京都"]
+    fill(index, [(photo, "/Zürich", name, True) for photo, name in enumerate(names, 1)])
+    assert sorted(find_photos(index, text, 0, 9).items) == found
 
 
-def test_the_counts_that_a_page_keeps_asking_for_scan_no_table(index):
-    for shortlist in [*(turn_list(index, name) for name in TURN_LISTS), group_list(index, "copy")]:
-        plan = index.database.execute(f"EXPLAIN QUERY PLAN {shortlist.query}", shortlist.parameters)
-        assert all(step[-1].startswith("SEARCH") for step in plan)
+WORDS = st.text("aÉb", min_size=1, max_size=3)
+
+
+@WITH_FIXTURE
+@given(st.dictionaries(st.tuples(WORDS, WORDS), st.booleans()), st.text("ae/ ", max_size=4))
+def test_a_search_finds_what_a_look_at_every_path_would(index, files, text):
+    paths = sorted(files)
+    fill(index, [(n, f"/{path[0]}", path[1], files[path]) for n, path in enumerate(paths)])
+    expected = [
+        number
+        for number, path in enumerate(paths)
+        if files[path] and all(word in fold(f"/{path[0]}/{path[1]}") for word in text.split())
+    ]
+    pages = [find_photos(index, text, start, 2) for start in range(0, len(expected) or 1, 2)]
+    assert [photo for page in pages for photo in page.items] == expected
+    assert pages[0].total == len(expected)
+
+
+def test_what_every_page_counts_reads_an_index_made_for_it(index):
+    statements = []
+    index.database._connection.set_trace_callback(statements.append)
+    for name in (*TURN_LISTS, "to_embed", "unreadable"):
+        PhotoList(index, name).count()
+    shared_folders(index)
+    for statement in statements.copy():
+        plan = index.database.execute(f"EXPLAIN QUERY PLAN {statement}").fetchall()
+        assert len(plan) == 1, statement
+        assert "INDEX" in plan[0][-1], statement

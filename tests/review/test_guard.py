@@ -58,7 +58,7 @@ def test_only_this_server_s_own_host_is_answered(client):
 
 
 def test_a_decision_must_be_posted_from_the_page_itself(album, photo, client):
-    accept = f"turns/{key_of(photo)}/6/accept"
+    accept = f"photos/show?as={key_of(photo)}:6"
     for origin in ("http://photos.example", "http://127.0.0.1:1", "null"):
         assert client.send("POST", accept, Origin=origin).status == 403
         assert client.get("status", Origin=origin).status == 403
@@ -67,6 +67,19 @@ def test_a_decision_must_be_posted_from_the_page_itself(album, photo, client):
     assert album.sidecars() == []
     client.post(accept)
     assert album.orientation("a.jpg") == 6
+
+
+def test_no_action_is_open_to_another_site_or_to_a_link(photo, client, server):
+    words = {"key": key_of(photo), "kind": "copy", "theme": "dark", "group": 1, "run": 1, "job": 1}
+    urls = server._guard._app.url_map.bind("")
+    actions = [rule for rule in urls.map.iter_rules() if "POST" in rule.methods]
+    assert len(actions) > 15
+    for rule in actions:
+        path = urls.build(rule.endpoint, {name: words[name] for name in rule.arguments})[1:]
+        assert "GET" not in rule.methods
+        assert client.send("POST", path).status == 403
+        assert client.send("POST", path, Origin="http://photos.example").status == 403
+        assert client.send("POST", f"/{path}", Origin=client.address.origin).status == 403
 
 
 def test_every_answer_is_locked_down_and_only_static_files_are_cached(photo, client):
@@ -89,9 +102,13 @@ def test_only_indexed_photos_are_served(album, photo, client):
     assert client.get(f"photos/{key}/1/small").status == 404
 
 
-@pytest.mark.parametrize("query", ["after=-1", f"before={'9' * 30}", "after=x", "q=%00%FF[*"])
+@pytest.mark.parametrize(
+    "query", ["start=-1", f"start={'9' * 30}", "start=x&order=;", "q=%00%FF[*&folder=%00%FF'"]
+)
 def test_odd_parameters_give_a_page(photo, client, query):
-    assert client.get(f"similar?{query}").status == 200
+    stays = f"x,-1,²,{'9' * 30},1"
+    for screen in ("similar", "turns/confident", "groups/copy", "groups/copy/folders", "history"):
+        assert client.get(f"{screen}?{query}", Upkin_Stays=stays).status == 200
 
 
 def test_a_ticket_works_once_and_not_for_long(client):
@@ -133,7 +150,7 @@ def test_another_site_gets_nothing_even_with_the_token(album, photo, tab):
       return [shown, read];
     }"""
     key = key_of(photo)
-    paths = (f"photos/{key}/1/small", f"turns/{key}/6/accept", "similar")
+    paths = (f"photos/{key}/1/small", f"photos/show?as={key}:6", "similar")
     tab.open()
     with ThreadingTCPServer(("127.0.0.1", 0), EmptyPage) as site:
         site.daemon_threads = True
@@ -149,7 +166,7 @@ def test_another_site_gets_nothing_even_with_the_token(album, photo, tab):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
-def test_case_18_file_names_stay_text_on_every_page(album, tab):
+def test_file_names_stay_text_on_every_page(album, tab):
     folder = '<img src=x onerror="document.title=1">{{7*7}}'
     names = {
         "<script>alert(1)<script>'\"&amp;.jpg": "<script>alert(1)<script>'\"&amp;.jpg",
@@ -164,14 +181,19 @@ def test_case_18_file_names_stay_text_on_every_page(album, tab):
         expect(tab.names).to_have_count(count)
         assert set(tab.names.all_text_contents()) <= set(names.values())
         expect(tab.find(".card .folder").first).to_contain_text(folder)
-        expect(tab.find("body script, [onerror], .missing")).to_have_count(0)
+        expect(tab.find("body script, [onerror], [data-missing]")).to_have_count(0)
 
-    for path in ("groups/copy", "similar", ""):
+    for path in ("groups/copy", "similar", "turns"):
         tab.open(path)
         check(3)
     tab.press("a", "a", "a")
     expect(tab.find("[data-state=applied]")).to_have_count(3)
     check(3)
     tab.go_by("s")
-    check(2)
+    check(3)
     assert tab.page.title() == "Like \\xff-$(x).jpg · Upkin"
+    for path in ("history", "groups/copy/folders", ""):
+        tab.open(path)
+        tab.press("Shift+A")
+        tab.settle()
+        expect(tab.find("body script, [onerror]")).to_have_count(0)

@@ -77,7 +77,8 @@ def test_a_menu_entry_starts_one_server_and_shows_the_matches(album, opened, hom
     open_review(photo)
     assert running_address() == address
     wait_for(lambda: len(opened()) == 2, "the second page")
-    assert Client(address).paths(urlsplit(opened()[1]).path) == [str(copy)]
+    assert Client(address).paths(urlsplit(opened()[1]).path) == [str(photo), str(copy)]
+    Client(address).post("theme/dark")
     remove_review_files()
     assert not (home / "review").exists()
     with pytest.raises(ConnectionError):

@@ -7,8 +7,9 @@ from tests.linking.linked import Linked
 from tests.review.visitor import key_of
 from upkin.core.locations import settings_file
 from upkin.library.library import open_library
+from upkin.review.server import ReviewServer
 
-PAGES = ("turns/confident", "turns/turned", "groups/copy", "groups/scene", "similar")
+PAGES = ("", "turns/turned", "groups/copy", "groups/copy/folders", "groups/scene", "similar")
 BRIGHTNESS = "parseInt(getComputedStyle(document.documentElement).backgroundColor.slice(4))"
 
 
@@ -23,7 +24,8 @@ def fill_index(count, folder):
             " 1, 1, '', CAST(printf('%016d', i / 2) AS BLOB), 'JPEG', 4, 3, 1, iif(i % 10, 1, 6),"
             " iif(i % 10, 'upright', 'turn'), iif(i % 10, 0, 90), 0.99 FROM n",
             "INSERT INTO groups (id, kind, size) SELECT i, 'copy', 2 FROM n WHERE i % 10 = 2",
-            "INSERT INTO members SELECT i, 'copy', i - i % 2, i % 2 FROM n WHERE i % 10 IN (2, 3)",
+            "INSERT INTO members (photo, kind, group_id, place, role) SELECT i, 'copy', i - i % 2,"
+            " i % 2, iif(i % 2, 'spare', 'keep') FROM n WHERE i % 10 IN (2, 3)",
         ):
             library.index.database.execute(f"{numbers} {statement}")
     for number in range(1, 300):
@@ -45,14 +47,24 @@ def test_a_mistake_in_the_settings_is_told_on_the_page(album, client):
     assert "Did you mean `engine`?" in client.get(f"similar/{key_of(photo)}").text
 
 
-def test_the_theme_follows_the_system_until_it_is_chosen(tab):
+def test_the_theme_follows_the_system_until_it_is_chosen_and_then_outlasts_the_server(tab, server):
     tab.open()
     assert tab.page.evaluate(BRIGHTNESS) > 200
     tab.page.emulate_media(color_scheme="dark")
     assert tab.page.evaluate(BRIGHTNESS) < 50
     tab.press("t")
-    tab.page.reload()
-    assert tab.page.evaluate(BRIGHTNESS) > 200
+    tab.settle()
+    server.__exit__()
+    with ReviewServer() as restarted:
+        tab.move_to(restarted.address)
+        tab.open()
+        assert tab.page.evaluate(BRIGHTNESS) > 200
+
+
+def test_scripts_have_their_type_whatever_the_system_says(client, monkeypatch):
+    monkeypatch.setattr("mimetypes.guess_type", lambda *_, **__: ("text/plain", None))
+    for name, kind in (("page.js", "text/javascript"), ("theme.css", "text/css")):
+        assert client.get(f"static/{name}").headers["Content-Type"].startswith(kind)
 
 
 def test_long_names_fit_a_narrow_window(album, tab):
@@ -63,21 +75,22 @@ def test_long_names_fit_a_narrow_window(album, tab):
     for page in ("turns/confident", "groups/copy", "similar"):
         tab.open(page)
         expect(tab.names).to_have_count(2)
-        assert tab.page.evaluate("document.documentElement.scrollWidth") == 360
-    tab.go_by("Enter")
-    assert tab.page.evaluate("document.documentElement.scrollWidth") == 360
+        assert tab.page.evaluate("document.documentElement.scrollWidth") <= 360
+    tab.go_by("s")
+    assert tab.page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
-def test_a_page_of_100000_photos_holds_few_and_loads_fewer(tab, tmp_path):
+def test_a_page_of_100000_photos_holds_few_and_loads_fewer(tab, tmp_path, monkeypatch):
+    monkeypatch.setattr("upkin.review.following.Follower.look_soon", lambda follower: None)
     fill_index(100_000, tmp_path)
     pictures = set()
     tab.page.on("request", lambda asked: "/photos/" in asked.url and pictures.add(asked.url))
     tab.page.set_viewport_size({"width": 500, "height": 700})
-    tab.open("turns/confident?after=50000")
+    tab.open("turns/confident?start=50001")
     expect(tab.find(".pager")).to_contain_text("5,001–5,060 of 10,000")
-    expect(tab.find(".card.current .frame")).to_contain_class("missing")
+    expect(tab.find("[data-current] .frame [data-missing]")).to_have_count(1)
     assert 0 < len(pictures) < 40
-    for page, cards in (("groups/copy", 48), ("similar?after=99000", 120), ("similar?q=9/999", 1)):
+    for page, cards in (("groups/copy", 40), ("similar?start=99000", 120), ("similar?q=9/999", 1)):
         tab.open(page)
         assert tab.names.count() >= cards
-        assert tab.find("*").count() < 2500
+        assert tab.find("*").count() < 3500

@@ -35,16 +35,16 @@ def test_any_photo_is_reached_by_name_and_leads_to_its_matches(album, tab):
     tab.go_by("4")
     expect(tab.names).to_have_count(5)
     tab.press("/")
-    tab.page.keyboard.type("éTÉ 2.JPG")
+    tab.page.keyboard.type("ETE 2.JPG")
     tab.go_by("Enter")
     expect(tab.names).to_have_text(["2.jpg"])
     with tab.page.expect_event("load"):
-        tab.card("2.jpg").locator("img").click()
+        tab.tool("2.jpg", "Find similar")
     expect(tab.find("h1")).to_have_text("2.jpg")
-    expect(tab.names.first).to_have_text("copy.jpg")
-    expect(tab.find(".chip")).to_have_text(["Copy", "Alike"])
+    expect(tab.names.nth(1)).to_have_text("copy.jpg")
+    expect(tab.find(".chip")).to_have_text(["This photo", "Copy", "Alike"])
     tab.go_by("m")
-    expect(tab.names).to_have_count(4)
+    expect(tab.names).to_have_count(5)
     tab.press("End")
     last = tab.current.text_content()
     tab.go_by("Enter")
@@ -71,9 +71,9 @@ def test_a_file_is_dropped_or_chosen(album, tab):
 def test_a_dropped_file_is_private_while_it_exists(album, client, monkeypatch):
     seen, look_for = [], searches.look_for
 
-    def spy(index, photo):
+    def spy(library, photo):
         seen.extend((path, stat.S_IMODE(path.stat().st_mode)) for path in (photo, photo.parent))
-        return look_for(index, photo)
+        return look_for(library, photo)
 
     monkeypatch.setattr(searches, "look_for", spy)
     location = client.post("similar/file?name=../../a.jpg", jpeg(1))["location"]

@@ -7,11 +7,11 @@ import pytest
 from PIL import Image
 
 from tests.review.visitor import bright_edge, key_of
+from upkin import Library
 from upkin.core.orientation import Orientation
 from upkin.core.workers import Workers
 from upkin.library.library import open_library
 from upkin.photos.thumbnail import ThumbnailJob, make_thumbnail
-from upkin.review.thumbnails import Thumbnails
 
 REAL_MAP = Workers.map
 
@@ -41,16 +41,17 @@ def test_thumbnails_are_for_their_owner_alone_and_outlast_an_unplugged_drive(
     assert client.get(url).data == first
 
 
-def test_the_cache_is_bounded_and_keeps_what_is_in_use(album, library):
+def test_the_cache_is_bounded_and_keeps_what_is_in_use(album, library, monkeypatch):
+    monkeypatch.setattr("upkin.api.thumbnails.CACHE_BYTES", 80_000)
     paths = [album.add(f"{seed}.jpg", seed) for seed in range(12)]
     album.scan()
-    thumbnails, folder = Thumbnails(Workers(), 80_000), library.index.derived / "thumbnails"
-    favourite, *others = map(library.index.photos.at, paths)
+    thumbnails, folder = Library(), library.index.derived / "thumbnails"
+    favourite, *others = map(thumbnails.photo_at, paths)
     made = 0
     for photo in others:
-        thumbnails.of(library.index, favourite, Orientation.NORMAL, "small")
-        favourite.path.unlink(missing_ok=True)
-        made += len(thumbnails.of(library.index, photo, Orientation.NORMAL, "small"))
+        thumbnails.thumbnail(favourite)
+        paths[0].unlink(missing_ok=True)
+        made += len(thumbnails.thumbnail(photo))
         for cached in folder.iterdir():
             os.utime(cached, (0, cached.stat().st_mtime - 10))
         assert sum(cached.stat().st_size for cached in folder.iterdir()) <= 80_000

@@ -11,15 +11,14 @@ from types import SimpleNamespace
 import numpy as np
 from PIL import Image
 
-from upkin.library.library import open_library
-from upkin.review.services import photo_key
+from tests.hosts.desktop import wait_for
+from upkin import Library
 
 PATIENCE = 60
 
 
 def key_of(path):
-    with open_library() as library:
-        return photo_key(library.index.photos.at(path))
+    return Library().photo_at(path).key
 
 
 def bright_edge(image):
@@ -60,6 +59,12 @@ class Client:
         assert answer.status == status, answer.text
         return json.loads(answer.text)
 
+    def finish(self, path):
+        """The outcome of work that goes on in the background."""
+        self.post(path)
+        (outcome,) = wait_for(lambda: self.post("jobs/outcomes"), "the end of the work")
+        return outcome
+
     def follow(self, path):
         """The page at the end, as a browser would come to it."""
         while True:
@@ -87,6 +92,10 @@ class Tab:
     def open(self, path=""):
         self.page.goto(self.address.url + path)
 
+    def move_to(self, address):
+        self.page.goto("about:blank")
+        self.address = address
+
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
@@ -94,6 +103,33 @@ class Tab:
     def go_by(self, key):
         with self.page.expect_event("load"):
             self.press(key)
+
+    def settle(self):
+        """Until every key and click has been answered, and the page shows the outcome."""
+        self.page.evaluate(
+            """async (root) => {
+          const { whenSettled } = await import(`${root}static/items.js`);
+          for (const _ of [1, 2]) await new Promise(whenSettled);
+        }""",
+            self.address.url,
+        )
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name).first.click()
+
+    def confirm(self, key):
+        """Open a sheet by its key, and say yes."""
+        self.press(key)
+        self.find("#sheet[open] .primary:focus").wait_for()
+        self.press("Enter")
+
+    def tool(self, name, label):
+        """Use the mouse on a card's tools, or on the menu behind them."""
+        self.card(name).hover()
+        if self.card(name).get_by_label(label).count():
+            return self.card(name).get_by_label(label).click()
+        self.card(name).get_by_label("More").click()
+        return self.page.get_by_role("menuitem", name=label).click()
 
     def card(self, name):
         return self.page.locator(f'.card[data-path$="/{name}"]')
@@ -107,7 +143,19 @@ class Tab:
 
     @property
     def current(self):
-        return self.find(".card.current .name")
+        return self.find(".card[data-current] .name")
+
+    @property
+    def verdicts(self):
+        return self.find(".card .verdict b")
+
+    @property
+    def toast(self):
+        return self.find("#toast")
+
+    @property
+    def report(self):
+        return self.find("#report")
 
     def top_of(self, name):
         """The edge at which a card shows the photo's true top, judged by the screen's pixels."""

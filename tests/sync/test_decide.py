@@ -23,7 +23,7 @@ class Owned:
     def decide(self, choice):
         """The host that is waited for, and how it is going to show the photo."""
         with open_library() as library, Decider(library, load_settings()) as decider:
-            record, _ = decider.decide(library.index.photos.at(self.path), choice)
+            [record] = decider.decide_all([(library.index.photos.at(self.path), choice)])
             return record.pending, heading_for(library, library.index.photos.at(self.path))
 
     def run(self):

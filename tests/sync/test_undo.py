@@ -45,7 +45,8 @@ def add_bare(album, name, seed, kind="JPEG"):
 
 def decide(album, name, choice):
     with open_library() as opened, Decider(opened, upkin.Library().settings()) as decider:
-        return decider.decide(opened.index.photos.at(album.folder / name), choice).record
+        [record] = decider.decide_all([(opened.index.photos.at(album.folder / name), choice)])
+    return record
 
 
 def runs(library):

@@ -16,6 +16,7 @@ from upkin.indexing.analyses import LINKS_VERSION, current_versions
 from upkin.indexing.intake import Added, Intake
 from upkin.indexing.survey import Findings, Survey
 from upkin.indexing.weighing import by_folder, weigh_folder, weigh_folders
+from upkin.library.following import note_scanned
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
 from upkin.linking.link import link_photos, prefer_folders
@@ -45,6 +46,8 @@ def scan(
     whichever engine made them, they are kept.
     """
     roots = resolve_roots(paths)
+    if not (request or dry_run):
+        note_scanned(library.index, filter(Path.is_dir, roots))
     engines = [settings.engine]
     if request:
         settings = replace(settings, engine=library.index.fact("engine") or settings.engine)

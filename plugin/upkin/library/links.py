@@ -279,9 +279,11 @@ class Links:
         with self._database.transaction():
             self._database.execute("UPDATE members SET place = NULL WHERE group_id = ?", (group,))
             self._database.execute_many(
-                "REPLACE INTO members (kind, group_id, place, photo, role, reason, spare_bytes)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?)",
-                ((kind, group, place, *seat) for place, seat in enumerate(seats)),
+                "REPLACE INTO members (kind, group_id, place, photo, role, reason, spare_bytes,"
+                " own_folder, keeper_folder) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7,"
+                " (SELECT folder FROM photos WHERE id = ?4),"
+                " (SELECT folder FROM photos WHERE id = ?8))",
+                ((kind, group, place, *seat, seats[0].photo) for place, seat in enumerate(seats)),
             )
             self._database.execute(
                 "UPDATE groups SET size = ?, spares = ?, spare_bytes = ? WHERE id = ?",

@@ -21,8 +21,6 @@ KINDS = (COPY, SCENE)
 
 _STEP = "choices"
 
-Parting = Step
-
 
 @dataclass(frozen=True)
 class Member:

@@ -16,6 +16,8 @@ class ThumbnailJob:
     shown: Orientation | None
     """None for the way that the file declares."""
     short_side: int
+    fine: bool = False
+    """Whether the encoding must add no flaw that could be taken for the file's own."""
 
 
 def make_thumbnail(job: ThumbnailJob) -> bytes:
@@ -28,5 +30,5 @@ def make_thumbnail(job: ThumbnailJob) -> bytes:
     image = Image.fromarray((job.shown or photo.embedded).apply(photo.pixels))
     image.thumbnail((_WIDEST * job.short_side,) * 2)
     encoded = io.BytesIO()
-    image.save(encoded, "JPEG", quality=85)
+    image.save(encoded, "JPEG", quality=98 if job.fine else 85, subsampling=0 if job.fine else 2)
     return encoded.getvalue()

@@ -1,4 +1,4 @@
-"""How other commands find the one review server of an index, and how they end it.
+"""How other commands find the one review server of an index, how they end it, and its few files.
 
 The server holds a lock, which the system lets go of however it ends, and keeps its address in a
 file that only its owner can read. Taking that file away asks it to stop.
@@ -19,6 +19,7 @@ from upkin.core.errors import UpkinError
 from upkin.core.locations import private_folder, state_folder
 
 LOOPBACK = "127.0.0.1"
+THEMES = ("light", "dark")
 _FOLDER = "review"
 _PATIENCE_TO_STOP = 30
 
@@ -103,11 +104,23 @@ def stop_review() -> bool:
     return was_running
 
 
+def chosen_theme() -> str | None:
+    with suppress(OSError, ValueError):
+        if (theme := _theme_file().read_text("ascii")) in THEMES:
+            return theme
+    return None
+
+
+def remember_theme(theme: str) -> None:
+    write_atomically(_theme_file(), theme.encode(), mode=0o600)
+
+
 def remove_review_files() -> None:
     """Leave nothing of the review page behind, its server included."""
     stop_review()
     _clear()
     shutil.rmtree(state_folder() / _FOLDER / "tickets", ignore_errors=True)
+    _theme_file().unlink(missing_ok=True)
     Path(_lock().lock_file).unlink(missing_ok=True)
     with suppress(OSError):
         _address_file().parent.rmdir()
@@ -120,6 +133,10 @@ def _clear() -> None:
 
 def _address_file() -> Path:
     return state_folder() / _FOLDER / "address"
+
+
+def _theme_file() -> Path:
+    return state_folder() / _FOLDER / "theme"
 
 
 def _lock() -> FileLock:

@@ -20,15 +20,15 @@ _PATIENCE_FOR_BROWSER = 3
 _DESKTOP_VARIABLES = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
 
 
-def open_review(similar_to: Path | None = None) -> None:
-    """Show the review page, or a photo's matches. The photo need not be indexed.
+def open_review(similar_to: Path | None = None, *, copies_of: Path | None = None) -> None:
+    """Show the overview, a photo's matches, or its group of copies. It need not be indexed.
 
     A server that has to be started for this ends by itself some minutes after its last page closes.
     """
-    if similar_to and not os.path.isfile(similar_to):
-        raise UpkinError(f"Cannot look for photos like {similar_to}: there is no such file.")
+    if (photo := similar_to or copies_of) and not os.path.isfile(photo):
+        raise UpkinError(f"Cannot look for photos like {photo}: there is no such file.")
     # The ticket comes first: a server that is about to end stays for it.
-    ticket = tickets.issue(similar_to and canonical(similar_to))
+    ticket = tickets.issue(photo and canonical(photo), "copies" if copies_of else "similar")
     if not open_browser(running_address() or _start_server(), ticket):
         raise UpkinError(
             "Cannot open a web browser. Choose a default browser, or name one in the BROWSER "

@@ -8,15 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from upkin.core.errors import PhotoError, UpkinError
-from upkin.core.settings import load_settings
-from upkin.indexing.similar import Matches, find_similar
-from upkin.library.index import Index
-from upkin.library.library import open_library
+from upkin import Library, Matches, PhotoError, UpkinError
 from upkin.photos.names import is_photo, suffix
 from upkin.review.address import review_folder
-from upkin.review.thumbnails import Thumbnails
-from upkin.sync.views import Views
 
 UPLOAD_BYTES = 300_000_000
 _REMEMBERED = 32
@@ -33,17 +27,16 @@ class Search:
     """Why nothing was `found`."""
 
 
-def look_for(index: Index, photo: Path) -> Matches:
+def look_for(library: Library, photo: str | Path) -> Matches:
     """More than the settings ask for, since a dropped file is gone when the user wants more."""
-    settings = load_settings()
-    return find_similar(index, photo, count=max(_MORE, settings.matches), settings=settings)
+    return library.similar(photo, max(_MORE, library.settings().matches))
 
 
 class Searches:
     """The latest ones, in memory alone. They run one after another, since each loads the model."""
 
-    def __init__(self, thumbnails: Thumbnails) -> None:
-        self._thumbnails = thumbnails
+    def __init__(self, library: Library) -> None:
+        self._library = library
         self._searches: dict[str, Search] = {}
         self._adding = threading.Lock()
         self._searching = threading.Lock()
@@ -67,7 +60,7 @@ class Searches:
             with photo.open("wb") as file:
                 shutil.copyfileobj(content, file)
             self._run(search, photo)
-        if not search.found:
+        if search.found is None:
             raise UpkinError(search.problem)
         return self._add(search)
 
@@ -81,10 +74,9 @@ class Searches:
 
     def _run(self, search: Search, photo: Path) -> None:
         try:
-            with self._searching, open_library() as library:
-                shown = Views.load().recorded_orientation(photo)
-                search.thumbnail = self._thumbnails.make(photo, shown, "small")
-                search.found = look_for(library.index, photo)
+            with self._searching:
+                search.thumbnail = self._library.thumbnail_of_file(photo)
+                search.found = look_for(self._library, photo)
         except PhotoError as error:
             search.problem = f"Cannot read {search.name}: {error}."
         except (UpkinError, OSError) as error:

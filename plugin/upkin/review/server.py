@@ -10,8 +10,6 @@ from typing import Any, Self
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from upkin.core.errors import UpkinError
-from upkin.core.settings import load_settings
-from upkin.library.library import open_library
 from upkin.review import tickets
 from upkin.review.address import LOOPBACK, Address, publish, published, sole_server, withdraw
 from upkin.review.app import create_app
@@ -28,14 +26,14 @@ class ReviewServer:
         self._port = port
 
     def __enter__(self) -> Self:
-        load_settings()  # a mistake there, or an unusable index, is told now and not by every page
         with ExitStack() as stack:
             stack.enter_context(sole_server())
-            with open_library():
-                pass
             listener = stack.enter_context(_listen(self._port))
             self.address = Address.new(listener.getsockname()[1])
             self._services = stack.enter_context(start_services())
+            # A mistake in the settings, or an unusable index, is told now and not by every page.
+            self._services.library.settings()
+            self._services.library.counts()
             self._guard = Guard(create_app(self._services), self.address)
             # Given a socket, Werkzeug neither looks its name up nor exits when the port is taken.
             server = make_server(
@@ -56,7 +54,7 @@ class ReviewServer:
     def wait(self, idle_limit: float = float("inf")) -> None:
         """Return when `stop_review` asks, or when no page has been open for so many seconds."""
         while published():
-            busy = tickets.any_waiting() or self._services.batch.progress.running
+            busy = tickets.any_waiting() or self._services.jobs.running
             if not busy and self._guard.idle() > idle_limit:
                 # Whoever found the address before this has issued their ticket by now.
                 withdraw()

@@ -1,38 +1,37 @@
-"""What the pages work with: the parts that last as long as the server, and a request's library."""
+"""What the screens work with: the parts that last as long as the server, and a request's words."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from urllib.parse import quote, unquote_to_bytes
 
 from flask import abort, current_app, g, request
 
-from upkin.core.workers import Workers
-from upkin.library.library import Library
-from upkin.library.photo import IndexedPhoto
-from upkin.library.shortlists import Page, Shortlist
-from upkin.linking.groups import Parting
-from upkin.review.batch import Batch
+from upkin import Counts, Library, PhotoInfo
+from upkin.review.following import Follower
+from upkin.review.jobs import Jobs
 from upkin.review.searches import Searches
-from upkin.review.thumbnails import Thumbnails
 
-_TIME_FOR_A_THUMBNAIL = 60.0
-_LARGEST_ID = 2**62
+_LARGEST_NUMBER = 2**62
+_LONGEST_TEXT = 200
+_MOST_STAYING = 500
 
 
 @dataclass(frozen=True)
 class Services:
-    thumbnails: Thumbnails
+    library: Library
     searches: Searches
-    batch: Batch
-    partings: dict[str, list[Parting]] = field(default_factory=dict)
-    """What it takes to undo each "not the same" of this run."""
+    jobs: Jobs
+    follower: Follower
 
 
 @contextmanager
 def start_services() -> Iterator[Services]:
-    with Workers(time_limit=_TIME_FOR_A_THUMBNAIL) as workers, closing(Batch()) as batch:
-        thumbnails = Thumbnails(workers)
-        yield Services(thumbnails, Searches(thumbnails), batch)
+    with Library() as library, closing(Jobs(library)) as jobs:
+        library.source = "review"
+        with closing(Follower(library, jobs)) as follower:
+            yield Services(library, Searches(library), jobs, follower)
 
 
 def services() -> Services:
@@ -41,27 +40,41 @@ def services() -> Services:
 
 
 def library() -> Library:
-    """Each request has its own, so none holds the index longer than it takes to answer."""
-    found: Library = g.library
+    return services().library
+
+
+def counts() -> Counts:
+    if "counts" not in g:
+        g.counts = library().counts()
+    found: Counts = g.counts
     return found
 
 
-def photo_key(photo: IndexedPhoto) -> str:
-    """Names a photo in a URL. A page that has outlived the file's content, or the index, misses."""
-    assert photo.analysis
-    return f"{photo.id}-{photo.analysis.content[:6].hex()}"
-
-
-def photo_by_key(key: str) -> IndexedPhoto:
-    number = key.partition("-")[0]
-    found = library().index.photos.select("id = ? AND usable", (number,))
-    if not found or photo_key(found[0]) != key:
-        abort(404, "That photo has changed or left the library since this page was loaded.")
-    return found[0]
-
-
-def asked_page(shortlist: Shortlist, size: int) -> Page:
-    after, before = (
-        max(0, min(request.args.get(side, 0, int), _LARGEST_ID)) for side in ("after", "before")
+def photo_by_key(key: str) -> PhotoInfo:
+    return library().photo(key) or abort(
+        404, "That photo has changed or left the library since this page was drawn."
     )
-    return shortlist.page(size, after, before)
+
+
+def asked_start() -> int:
+    """Where the page starts in its list."""
+    return max(0, min(request.args.get("start", 0, int), _LARGEST_NUMBER))
+
+
+def asked_stays() -> list[int]:
+    """What is on the screen already, when a page is drawn anew."""
+    words = request.headers.get("Upkin-Stays", "").split(",")[:_MOST_STAYING]
+    return [int(word) for word in words if word.isdecimal() and len(word) < 19]
+
+
+def asked_text(name: str) -> str:
+    return request.args.get(name, "")[:_LONGEST_TEXT].replace("\0", " ").strip()
+
+
+def quoted(path: str) -> str:
+    """A path as a parameter, which need not be UTF-8."""
+    return quote(os.fsencode(path))
+
+
+def asked_path(name: str) -> str:
+    return os.fsdecode(unquote_to_bytes(request.args.get(name, "")))

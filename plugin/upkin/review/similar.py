@@ -1,4 +1,4 @@
-"""The Similar pages: any photo by its name, and the matches of a photo or of a dropped file."""
+"""The Photos screen: any photo by its name, and the matches of a photo or of a dropped file."""
 
 from typing import Any
 
@@ -6,15 +6,11 @@ from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from upkin.core.errors import PhotoError
-from upkin.core.settings import load_settings
-from upkin.indexing.similar import Matches
-from upkin.library.shortlists import photo_list
+from upkin import Matches, PhotoError
 from upkin.review.searches import UPLOAD_BYTES, Search, look_for
-from upkin.review.services import asked_page, library, photo_by_key, services
+from upkin.review.services import asked_start, asked_text, library, photo_by_key, services
 
 PAGE_SIZE = 120
-_LONGEST_TEXT = 200
 _MOMENT = 0.5
 
 blueprint = Blueprint("similar", __name__, url_prefix="/similar")
@@ -22,29 +18,26 @@ blueprint = Blueprint("similar", __name__, url_prefix="/similar")
 
 @blueprint.get("")
 def browse() -> str:
-    index = library().index
-    text = request.args.get("q", "")[:_LONGEST_TEXT].replace("\0", " ").strip()
-    page = asked_page(photo_list(index, text.split()), PAGE_SIZE)
-    photos = [index.photos.get(photo) for photo in page.ids]
-    return render_template("browse.html", text=text, page=page, photos=photos)
+    text = asked_text("q")
+    page = library().find_photos(text, start=asked_start(), size=PAGE_SIZE)
+    return render_template("browse.html", text=text, page=page)
 
 
 @blueprint.get("/<key>")
 def to_photo(key: str) -> str:
     photo = photo_by_key(key)
     try:
-        found = look_for(library().index, photo.path)
+        found = look_for(library(), photo.path)
     except PhotoError as error:
         abort(404, f"Cannot read {photo.path}: {error}.")
-    picture = url_for("photos.thumbnail", key=key, shown=photo.shown.value, size="small")
-    return _matches(found, name=photo.path.name, picture=picture, photo=photo)
+    return _matches(found, name=photo.name, photo=photo)
 
 
 @blueprint.post("/file")
 def upload() -> ResponseReturnValue:
     """The request's body is the file."""
     request.max_content_length = UPLOAD_BYTES
-    name = request.args.get("name", "the file")[:_LONGEST_TEXT]
+    name = asked_text("name") or "the file"
     try:
         key = services().searches.upload(name, request.stream)
     except RequestEntityTooLarge:
@@ -59,10 +52,10 @@ def search(key: str) -> ResponseReturnValue:
         # The browser shows this page until the one that it is sent on to has arrived.
         onward = url_for(".search", key=key, wait=1)
         return render_template("looking.html", name=asked.name), {"Refresh": f"0; url={onward}"}
-    if not asked.found:
+    if asked.found is None:
         abort(422, asked.problem)
     picture = url_for(".search_picture", key=key)
-    return _matches(asked.found, name=asked.name, picture=picture, photo=None)
+    return _matches(asked.found, name=asked.name, dropped=picture, photo=None)
 
 
 @blueprint.get("/file/<key>/picture")
@@ -75,12 +68,12 @@ def _search(key: str) -> Search:
 
 
 def _matches(found: Matches, **query: Any) -> str:
-    limit = None if "more" in request.args else load_settings().matches
-    records = [(match, library().index.photos.at(match.path)) for match in found.matches[:limit]]
+    limit = None if "more" in request.args else library().settings().matches
+    photos = {photo.id: photo for photo in library().photos(each.photo for each in found[:limit])}
     return render_template(
         "matches.html",
-        matches=[(match, photo) for match, photo in records if photo and photo.usable],
-        has_more=len(records) < len(found.matches),
+        matches=[(match, photos[match.photo]) for match in found if match.photo in photos],
+        has_more=len(found[:limit]) < len(found),
         fell_back=found.fell_back,
         **query,
     )

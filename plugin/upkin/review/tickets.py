@@ -20,12 +20,14 @@ LIFETIME = 120
 
 
 class Ticket(NamedTuple):
-    similar_to: Path | None
+    photo: Path | None
+    screen: str
+    """What to show of the photo: `similar` or `copies`."""
 
 
-def issue(similar_to: Path | None = None) -> str:
-    name = secrets.token_hex(16)
-    write_atomically(review_folder("tickets") / name, os.fsencode(similar_to or ""), mode=0o600)
+def issue(photo: Path | None = None, screen: str = "similar") -> str:
+    name, wish = secrets.token_hex(16), os.fsencode(f"{screen} {photo or ''}")
+    write_atomically(review_folder("tickets") / name, wish, mode=0o600)
     return name
 
 
@@ -34,11 +36,12 @@ def redeem(name: str) -> Ticket | None:
         return None
     path = review_folder("tickets") / name
     try:
-        fresh, photo = _is_fresh(path), path.read_bytes()
+        fresh, wish = _is_fresh(path), path.read_bytes()
         path.unlink()  # of two who come at once, one fails here
     except OSError:
         return None
-    return Ticket(Path(os.fsdecode(photo)) if photo else None) if fresh else None
+    screen, _, photo = os.fsdecode(wish).partition(" ")
+    return Ticket(Path(photo) if photo else None, screen) if fresh else None
 
 
 def any_waiting() -> bool:

@@ -71,3 +71,18 @@ WHEN (old.folder, old.usable, old.decided) IS NOT (new.folder, new.usable, new.d
 BEGIN
     INSERT INTO folders_to_weigh VALUES (old.folder), (new.folder) ON CONFLICT DO NOTHING;
 END;
+
+-- For the review page: an index for each of its lists, and each member's folder and its keeper's.
+CREATE INDEX photos_upright ON photos (id)
+    WHERE usable AND turn = 0 AND decided IS NULL AND status = 'unsure';
+CREATE INDEX photos_turned ON photos (id) WHERE usable AND decided IN ('applied', 'chosen');
+CREATE INDEX photos_to_embed ON photos (id) WHERE usable AND decided IN ('applied', 'chosen')
+    AND shown != embedded AND format IN ('JPEG', 'TIFF', 'PNG', 'WebP');
+CREATE INDEX photos_dismissed ON photos (id) WHERE usable AND decided IN ('dismissed', 'turned');
+CREATE INDEX photos_unreadable ON photos (id) WHERE NOT usable AND present;
+CREATE INDEX groups_by_size ON groups (kind, size DESC, id) WHERE size > 0;
+ALTER TABLE members ADD COLUMN own_folder BLOB;
+ALTER TABLE members ADD COLUMN keeper_folder BLOB;
+UPDATE members SET own_folder = (SELECT folder FROM photos WHERE id = photo);
+CREATE INDEX members_by_folder ON members
+    (kind, role, own_folder, keeper_folder, spare_bytes, group_id, place) WHERE place IS NOT NULL;

@@ -1,8 +1,10 @@
-// The keyboard. A key presses the control that declares it in aria-keyshortcuts: the current
-// card's if it has one, else its group's, else the page's.
+// The keyboard. A key presses the control that declares it in aria-keyshortcuts: the enlarged
+// view's, else the current item's, its group's, a photo's tools, and then the page's.
 
-import { catchUp, current, selectEnd, step, stepRow } from "./cards.js";
-import { afterDecisions } from "./page.js";
+import { press, undoLast } from "./actions.js";
+import { catchUp, current, isWaiting, moveOn, selectEnd, step, stepRow, whenSettled } from "./items.js";
+import { decided, isBusy, tell } from "./page.js";
+import { pan, viewer } from "./viewer.js";
 
 const MOVES = {
   ArrowLeft: () => step(-1),
@@ -12,56 +14,73 @@ const MOVES = {
   Home: () => selectEnd(false),
   End: () => selectEnd(true),
 };
-let typedAhead = 0;
+const PANS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-function nameOf({ key, shiftKey }) {
+function nameOf({ key, shiftKey, ctrlKey, metaKey, altKey }) {
+  if (ctrlKey || metaKey) return key === "z" && !altKey ? "Control+Z" : null;
+  if (altKey) return null;
   if (key === " ") return "Space";
+  if (key === "+") return "Plus";
   return /^[a-z]$/i.test(key) ? (shiftKey ? "Shift+" : "") + key.toUpperCase() : key;
 }
 
 function controlFor(name) {
-  const declaring = (controls) =>
-    [...controls].find((control) => control.getAttribute("aria-keyshortcuts").split(" ").includes(name));
-  const card = current();
-  const heading = card?.closest(".group")?.querySelector("header");
-  const own = [card, heading].flatMap((part) => [...(part?.querySelectorAll("[aria-keyshortcuts]") ?? [])]);
-  return (
-    declaring(own.filter((control) => control.checkVisibility())) ??
-    declaring(document.querySelectorAll("[aria-keyshortcuts]:not(.card *, .group *)")) ??
-    (name === "Enter" && !card?.dataset.state ? card?.querySelector(".frame") : null)
-  );
+  const item = current();
+  const within = (part, except = "") => [...(part?.querySelectorAll(`[aria-keyshortcuts]${except}`) ?? [])];
+  return [
+    ...within(viewer.open ? viewer : null, ":not([data-tool])"),
+    ...within(item),
+    ...within(item?.closest(".group")?.querySelector("header")),
+    ...within(item?.dataset.photo ? document.querySelector("#menu") : null),
+    ...within(document, ":not(.item *, .group *, #menu *, #viewer *, [hidden] *)"),
+  ].find((control) => control.getAttribute("aria-keyshortcuts").split(" ").includes(name));
 }
 
-function press(name) {
+// Returns what is left to do once the page has settled, if anything.
+function act(name) {
   const control = controlFor(name);
   // No key may decide on a photo that the user cannot see.
-  if ((name.startsWith("Arrow") || control?.closest(".card, .group")) && catchUp()) return;
-  if (name in MOVES) return MOVES[name]();
-  if (control?.type !== "search") return control?.click();
+  const onItem = name.startsWith("Arrow") || control?.closest(".item, .group, #menu");
+  if (onItem && !viewer.open && catchUp()) return;
+  if (name in MOVES) return current() && MOVES[name]();
+  if (name === "Control+Z" || (name === "U" && !control)) return undoLast();
+  if (!control && name === "A" && current()?.dataset.photo) return moveOn(current());
+  if (!control && name === "Delete") return tell("No key deletes a photo. On a spare copy, Delete sets it aside.");
+  if (control?.dataset.post) return press(control, { byKey: true });
+  if (control?.tagName !== "INPUT") return control?.click();
+  viewer.close();
   control.focus();
   control.select();
 }
 
 document.addEventListener("keydown", (event) => {
   const { target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector(".sheet[open]")) return;
-  if (target.matches("input")) {
-    if (event.key === "Escape" || event.key === "ArrowDown") current()?.focus();
-    return;
-  }
   const name = nameOf(event);
+  if (!name || document.querySelector(".sheet[open]")) return;
+  if (target.matches("input, select, textarea")) {
+    if (name !== "Escape" && !(name === "ArrowDown" && target.type === "search")) return;
+    target.blur();
+    return current()?.focus();
+  }
   if ((name === "Enter" && target.matches("a, button")) || (name === "Space" && target.matches("button"))) return;
-  if (name in MOVES ? current() : controlFor(name)) event.preventDefault();
+  if (viewer.open && event.shiftKey && name in PANS) {
+    event.preventDefault();
+    return pan(...PANS[name]);
+  }
+  const known = name in MOVES ? current() : controlFor(name) || ["U", "Control+Z", "A", "Delete"].includes(name);
+  if (known) event.preventDefault();
   // A key that is held down must not decide on photo after photo.
-  if (event.repeat && !(name in MOVES)) return;
+  if ((event.repeat && !(name in MOVES)) || (!known && !isBusy() && !isWaiting())) return;
   // What a key means may depend on an answer that is still to come. Then it waits, and is not lost.
-  if (typedAhead || current()?.ariaBusy || name === "U") {
-    typedAhead += 1;
-    afterDecisions(() => {
-      typedAhead -= 1;
-      press(name);
+  if (isWaiting() || current()?.closest("[aria-busy]") || name === "U" || name === "Control+Z") {
+    if (event.repeat) return;
+    whenSettled(async () => {
+      const later = act(name);
+      await decided();
+      await later?.();
     });
   } else {
-    press(name);
+    const later = act(name);
+    if (later) whenSettled(later);
   }
 });

@@ -1,6 +1,6 @@
 // Looking for photos like a file that is dropped, pasted or chosen.
 
-import { afterDecisions, ask, onClick, tell } from "./page.js";
+import { ask, decided, onClick, tell } from "./page.js";
 
 const input = document.querySelector("#file");
 const cover = document.querySelector("#drop");
@@ -13,13 +13,14 @@ async function lookFor(file) {
     tell(`${file.name} has more than ${limit / 1e6} MB. Use “upkin similar” for it.`);
     return;
   }
-  tell(`Looking for photos like ${file.name}…`, 600);
+  tell(`Looking for photos like ${file.name}…`, { seconds: 600 });
   try {
     // A folder can be dropped too, and fetch would blame the server for it.
     await file.slice(0, 1).arrayBuffer();
     const url = `${input.dataset.url}?${new URLSearchParams({ name: file.name })}`;
     const answer = await ask(url, { method: "POST", body: file });
-    afterDecisions(() => location.assign(answer.location));
+    await decided();
+    location.assign(answer.location);
   } catch (error) {
     tell(error instanceof DOMException ? `Cannot read ${file.name}. Choose one photo.` : error.message);
   }
