@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.album import foreign_sidecar, jpeg
 from tests.metadata.sidecars import (
     COPIES,
     RIGHT,
@@ -22,7 +23,7 @@ from tests.metadata.sidecars import (
     xmp,
 )
 from upkin.core.errors import SidecarChangedError, SidecarError
-from upkin.metadata.sidecar import MAX_SIDECAR_BYTES, Fields
+from upkin.metadata.sidecar import MAX_SIDECAR_BYTES, Fields, Sidecar, open_sidecar
 
 EVERYTHING = Fields(frozenset([RIGHT, COPIES]), ("../b.jpg",), "8")
 FOREIGN = xmp(
@@ -309,3 +310,22 @@ def test_a_full_disk_leaves_the_old_sidecar(photo, monkeypatch):
     with pytest.raises(SidecarError, match="No space"):
         opened(photo).write(TAGGED)
     assert [path.read_bytes() for path in photo.parent.iterdir() if path != photo] == [FOREIGN]
+
+
+@pytest.mark.parametrize("step", ["creating", "replacing", "removing"])
+def test_a_save_in_the_instant_after_our_last_look_is_kept(tmp_path, monkeypatch, step):
+    photo, path = tmp_path / "a.jpg", tmp_path / "a.jpg.xmp"
+    photo.write_bytes(jpeg(1))
+    if step != "creating":
+        open_sidecar(photo).write(Fields(orientation="6"))
+    look = Sidecar._check_unchanged
+
+    def look_and_be_overtaken(sidecar):
+        look(sidecar)
+        path.write_text(foreign_sidecar())
+
+    monkeypatch.setattr(Sidecar, "_check_unchanged", look_and_be_overtaken)
+    with pytest.raises(SidecarChangedError):
+        open_sidecar(photo).write(Fields(orientation=None if step == "removing" else "8"))
+    assert path.read_text() == foreign_sidecar()
+    assert sorted(tmp_path.iterdir()) == [photo, path]

@@ -1,6 +1,7 @@
 """Replacing a file so that a reader, or a crash, sees the old bytes or the new, never a mix."""
 
 import contextlib
+import errno
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,13 +17,15 @@ def write_atomically(
     mode: int = 0o666,
     mtime_ns: int | None = None,
     before_replace: Callable[[], None] | None = None,
+    new: bool = False,
 ) -> None:
     """Write `data` to `target`, through a symbolic link if it is one.
 
     An existing file keeps its permissions and, where allowed, its owner; a new one gets `mode`
     less the umask. `before_replace` runs at the last moment and may raise to call the write off.
+    With `new`, a file that appears meanwhile stays, and FileExistsError is raised.
     """
-    with replacing(target) as temporary:
+    with replacing(target, new=new) as temporary:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             with contextlib.suppress(FileNotFoundError):
                 copy_access(target.stat(), temporary)
@@ -36,7 +39,7 @@ def write_atomically(
 
 
 @contextlib.contextmanager
-def replacing(target: Path) -> Iterator[Path]:
+def replacing(target: Path, *, new: bool = False) -> Iterator[Path]:
     """A hidden name beside `target`, for a file that takes its place unless the block raises.
 
     The name depends on the target alone, so repeating a write that was killed clears what it left.
@@ -47,11 +50,44 @@ def replacing(target: Path) -> Iterator[Path]:
     temporary.unlink(missing_ok=True)
     try:
         yield temporary
-        temporary.replace(target)
+        if new and _link(temporary, target):
+            temporary.unlink()
+        else:
+            temporary.replace(target)
     except BaseException:
         with contextlib.suppress(OSError):
             temporary.unlink()
         raise
+
+
+@contextlib.contextmanager
+def unless_changed(target: Path, expected: bytes) -> Iterator[None]:
+    """Puts back a file that the block replaces or removes, if it no longer held `expected` by then.
+
+    That raises FileExistsError. A program that is still saving in place goes on into the same file.
+    """
+    target = _resolved(target)
+    former = _temporary_beside(target.with_name(f"{target.name}~"))
+    former.unlink(missing_ok=True)
+    linked = _link(target, former)
+    try:
+        yield
+        if linked and former.read_bytes() != expected:
+            former.replace(target)
+            raise FileExistsError(errno.EEXIST, "it has just been saved", str(target))
+    finally:
+        former.unlink(missing_ok=True)
+
+
+def _link(source: Path, target: Path) -> bool:
+    """False on a drive without hard links, such as FAT."""
+    try:
+        os.link(source, target)
+    except FileExistsError:
+        raise
+    except OSError:
+        return False
+    return True
 
 
 def clear_temporary(target: Path) -> None:

@@ -8,12 +8,13 @@ import json
 import os
 import stat
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from upkin.core.atomic import write_atomically
+from upkin.core.atomic import unless_changed, write_atomically
 from upkin.core.errors import SidecarChangedError, SidecarError
 from upkin.core.locations import private_folder
 from upkin.core.manifest import load_manifest
@@ -179,18 +180,24 @@ class Sidecar:
             _check_writable(target)
             if self._record.version < VERSION:
                 self._back_up()
-            if data is None:
-                self._check_unchanged()
-                target.unlink()
-            else:
+            if data is not None:
                 check_readable(data)
-                write_atomically(
-                    target,
-                    data,
-                    mode=self._new_mode(),
-                    mtime_ns=_mtime(self._place.read or self._photo) if quiet else None,
-                    before_replace=self._check_unchanged,
-                )
+            # No lock is shared with the galleries, so one may save after our last look.
+            with unless_changed(target, self._data or b"") if self._is_own else nullcontext():
+                if data is None:
+                    self._check_unchanged()
+                    target.unlink()
+                else:
+                    write_atomically(
+                        target,
+                        data,
+                        mode=self._new_mode(),
+                        mtime_ns=_mtime(self._place.read or self._photo) if quiet else None,
+                        before_replace=self._check_unchanged,
+                        new=not self._is_own,
+                    )
+        except FileExistsError as error:
+            raise SidecarChangedError(f"another program has just changed {target}") from error
         except OSError as error:
             raise SidecarError(f"cannot write {target}: {error.strerror}") from error
         except ValueError as error:
