@@ -1,9 +1,11 @@
 import os
 import shutil
 import sqlite3
+from collections import Counter
 
 import pytest
 
+import upkin
 from tests.album import Heard, foreign_sidecar, jpeg
 from upkin.core.errors import IndexDamagedError, UpkinError
 from upkin.core.orientation import TURNS, Orientation
@@ -224,3 +226,49 @@ def test_a_newer_format_is_refused_untouched(album, home, name):
     with pytest.raises(UpkinError, match="newer Upkin"):
         album.scan()
     assert (home / name).read_bytes() == before
+
+
+class Summing(Heard):
+    def __init__(self):
+        super().__init__()
+        self.statuses = Counter()
+
+    def sum_up(self, statuses):
+        self.statuses.update(statuses)
+        return True
+
+
+def rescan(album, **settings):
+    """The statuses of the photos in quiet folders, and the names of all others."""
+    upkin.Library(**settings).scan(album.folder, progress=(heard := Summing()))
+    return heard.statuses, sorted(os.path.basename(record.path) for record in heard.records)
+
+
+def test_a_rescan_reads_no_record_of_a_folder_with_nothing_new(album, monkeypatch):
+    album.add("a.jpg", 1, 90)
+    album.add("b.jpg", 2)
+    first = album.scan(xmp=True)
+    assert album.scan(xmp=True) == {name: r._replace(changed=()) for name, r in first.items()}
+    monkeypatch.setattr("upkin.library.photos.Photos.in_folder", pytest.fail)
+    assert rescan(album, xmp=True) == ({"turn": 1, "upright": 1}, [])
+
+
+@pytest.mark.parametrize("change", ["photo", "sidecar", "record", "setting", "model", "error"])
+def test_a_quiet_folder_is_looked_at_again_after_any_change(album, change):
+    album.add("a.jpg", 1, 90)
+    album.scan()
+    assert rescan(album) == ({"turn": 1}, [])
+    match change:
+        case "photo":
+            album.edit_metadata("a.jpg")
+        case "sidecar":
+            album.turn_by_hand("a.jpg", 6)
+        case "record":
+            album.scan(request=Ask.DISMISS)
+        case "model":
+            album.model = "second"
+        case "error":
+            (album.folder / "a.jpg").write_bytes(b"text" * 99)
+            album.scan()
+            album.scan()
+    assert rescan(album, xmp=change == "setting") == ({}, ["a.jpg"])

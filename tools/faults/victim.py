@@ -57,7 +57,7 @@ def warm_up(cache: Path) -> None:
                 yield job, error
 
     Workers.map = run_here  # type: ignore[method-assign, assignment]
-    intake.prepare_engine = lambda *_: None  # type: ignore[assignment]
+    intake.prepare_engine = lambda *_: None
     gc.freeze()  # or a collection in each fork would copy every page
 
 
@@ -147,4 +147,4 @@ def _stop_watching_when_idle() -> None:
         return []
 
     Changes.settled = settled  # type: ignore[method-assign, assignment]
-    Changes.note = lambda *_: None  # type: ignore[method-assign, assignment]
+    Changes.note = lambda *_: None  # type: ignore[method-assign]

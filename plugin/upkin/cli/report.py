@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Self
 
 from upkin.cli.meter import Meter
@@ -12,16 +12,21 @@ from upkin.core.progress import Progress, Record
 
 class Report(Progress):
     def __init__(
-        self, as_json: bool, lists: Callable[[Record], object], most: int = sys.maxsize
+        self, as_json: bool, lists: str | Callable[[Record], object], most: int = sys.maxsize
     ) -> None:
-        """Scripts get every record; people get a line for the first that `lists` picks."""
+        """Scripts get every record; people get a line for the first that `lists` picks.
+
+        A string picks by status.
+        """
         self._listed, self._most = 0, most
         self.statuses: Counter[str] = Counter()
         self.changed: dict[str, set[str]] = {"tags": set(), "turn": set(), "file": set()}
         self.skipped: dict[str, str] = {}
         self.pending: dict[str, str] = {}
         self._problems: set[str] = set()
-        self._as_json, self._lists = as_json, lists
+        self._as_json = as_json
+        self._lists_status = lists if isinstance(lists, str) else None
+        self._lists = (lambda record: record.status == lists) if isinstance(lists, str) else lists
         self._meter = Meter()
 
     def __enter__(self) -> Self:
@@ -52,6 +57,14 @@ class Report(Progress):
             self.problem(f"{record.path}: {record.error}")
         if record.changed or record.pending or record.sidecar_error or record.skipped:
             self._count(record)
+
+    def sum_up(self, statuses: Mapping[str, int]) -> bool:
+        listed = statuses.get(self._lists_status, 0) if self._lists_status else None
+        if self._as_json or listed is None or (listed and self._listed < self._most):
+            return False
+        self.statuses.update(statuses)
+        self._listed += listed
+        return True
 
     def revised(self, record: Record) -> None:
         self._count(record)

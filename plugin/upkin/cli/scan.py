@@ -38,7 +38,7 @@ def scan(
     changed. Tags go to the galleries that Upkin is installed in, and with --xmp to sidecars.
     """
     library = Library(jobs=jobs, xmp=xmp or None, engine=engine, weights=weights)
-    with Report(as_json, lambda record: record.status == "turn", _MOST_LISTED) as report:
+    with Report(as_json, "turn", _MOST_LISTED) as report:
         library.scan(paths, dry_run=dry_run, progress=report)
     copies = library.count_groups("copy")
     summarise(report)

@@ -1,7 +1,7 @@
 """The photo record of the command contract, and how a stage reports to whoever runs it."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 OnProgress = Callable[[str, int, int | None], object]
@@ -45,6 +45,10 @@ class Progress:
 
     def record(self, record: Record) -> None:
         """A photo has been dealt with."""
+
+    def sum_up(self, statuses: Mapping[str, int]) -> bool:
+        """Photos with nothing new, counted by status. Return True to do without their records."""
+        return False
 
     def revised(self, record: Record) -> None:
         """A photo's tags have been looked at again, because its group changed."""

@@ -64,6 +64,10 @@ def scan(
         for findings in unreported:
             _report_unchanged(stages, findings, progress, request)
         stages.finish(progress)
+        # So that the next scan finds new folders quiet. Beside reading them, it costs nothing.
+        for findings in unreported:
+            if len(findings.unread) > len(findings.unchanged):
+                stages.survey.folder(Path(findings.listing.folder))
 
 
 def resolve_roots(paths: Iterable[Path]) -> list[Path]:
@@ -209,8 +213,10 @@ def _report_unchanged(
 ) -> None:
     if not request:
         stages.weigh(findings.listing.folder)
+        if (statuses := stages.survey.statuses(findings)) and progress.sum_up(statuses):
+            return
     prefix = os.path.join(findings.listing.folder, "")
-    for name, known in findings.unchanged.items():
+    for name, known in stages.survey.unchanged(findings).items():
         photo, status, sideways = known.id, known.status, known.sideways
         if (request or photo in stages.revised) and status != "error":
             progress.record(stages.sync(photo, request))

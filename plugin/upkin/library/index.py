@@ -7,6 +7,7 @@ from pathlib import Path
 from upkin.library import links, photos
 from upkin.library.database import Database
 from upkin.library.departures import Departures
+from upkin.library.folders import QuietFolders
 from upkin.library.verdicts import Verdicts
 
 FORMAT = 2
@@ -22,6 +23,7 @@ class Index:
         self.photos = photos.Photos(self.database)
         self.departures = Departures(self.database)
         self.verdicts = Verdicts(self.database)
+        self.quiet_folders = QuietFolders(self.database)
         self.links = links.Links(self.database)
 
     def transaction(self) -> AbstractContextManager[None]:

@@ -147,11 +147,26 @@ class Photos:
         return list(map(os.fsdecode, self._database.column("SELECT DISTINCT folder FROM photos")))
 
     def folders_under(self, root: Path) -> list[str]:
-        sql = f"SELECT DISTINCT folder FROM photos WHERE {_UNDER}"
-        return [os.fsdecode(folder) for folder in self._database.column(sql, _bounds(root))]
+        """Steps from one folder to the next in the index, where DISTINCT would read every photo."""
+        following = "(SELECT min(folder) FROM photos WHERE folder > {} AND folder < ?3)"
+        folders = self._database.column(
+            f"WITH RECURSIVE below (name) AS (SELECT {following.format('?2')} UNION ALL"
+            f" SELECT {following.format('below.name')} FROM below WHERE below.name IS NOT NULL)"
+            " SELECT min(folder) FROM photos WHERE folder = ?1 UNION ALL SELECT * FROM below",
+            _bounds(root),
+        )
+        return [os.fsdecode(folder) for folder in folders if folder]
 
     def copies_outside(self, root: Path) -> dict[str, dict[int, Path]]:
         """The copies that photos under `root` have elsewhere, by one folder with such a photo."""
+        outside = (
+            "SELECT EXISTS (SELECT 1 FROM members)"
+            " AND (EXISTS (SELECT 1 FROM photos WHERE folder < ?1)"
+            " OR EXISTS (SELECT 1 FROM photos WHERE folder > ?1 AND folder < ?2)"
+            " OR EXISTS (SELECT 1 FROM photos WHERE folder >= ?3))"
+        )
+        if not self._database.value(outside, _bounds(root)):
+            return {}
         held = "kind = 'copy' AND place IS NOT NULL"
         rows = self._database.execute(
             f"WITH ours AS (SELECT group_id, min(folder) AS home FROM photos CROSS JOIN members"

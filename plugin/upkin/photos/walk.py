@@ -4,6 +4,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,6 +29,12 @@ class Excludes:
             return True
         return bool(self._paths and self._paths.match(f"{folder}/{name}".replace(os.sep, "/")))
 
+    def among(self, folder: str, names: Iterable[str]) -> list[str]:
+        """Those that `match`."""
+        if self._names and not self._paths:
+            return list(filter(self._names.match, names))
+        return [name for name in names if self.match(folder, name)]
+
     def hide(self, root: Path, path: Path) -> bool:
         """Whether a walk from `root` would pass over `path` or a folder on the way to it."""
         steps = path.relative_to(root).parts
@@ -51,20 +58,23 @@ class Listing:
 
 def list_folder(folder: str, excludes: Excludes) -> Listing:
     listing = Listing(folder)
+    photos = listing.photos
     try:
-        with os.scandir(folder) as entries:
+        with _entries(folder) as entries:
             for entry in entries:
                 try:
-                    if not (is_photo(name := entry.name) and entry.is_file()):
+                    if not (is_photo(entry.name) and entry.is_file()):
                         _add_other(listing, entry, excludes)
-                    elif not excludes.match(folder, name):
-                        listing.photos[name] = entry.stat()
+                    else:
+                        photos[entry.name] = entry.stat()
                 except OSError:
                     continue  # gone since it was listed, or a link that leads nowhere
     except OSError as error:
         return Listing(folder, error=error)
     if not os.access(folder, os.X_OK):
         return Listing(folder, error=PermissionError(13, os.strerror(13)))
+    for name in excludes.among(folder, photos):
+        del photos[name]
     return listing
 
 
@@ -92,15 +102,28 @@ def outermost(paths: Iterable[Path]) -> list[Path]:
     return [path for path in unique if not any(parent in unique for parent in path.parents)]
 
 
+@contextmanager
+def _entries(folder: str) -> Iterator[Iterable[os.DirEntry[str]]]:
+    """Through a descriptor where there is one, which spares each `stat` the walk down the path."""
+    with ExitStack() as stack:
+        source: str | int = folder
+        if os.scandir in os.supports_fd:
+            source = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, source)
+        yield stack.enter_context(os.scandir(source))
+
+
 def _add_other(listing: Listing, entry: os.DirEntry[str], excludes: Excludes) -> None:
     if entry.is_dir():
         if not excludes.match(listing.folder, entry.name):
             linked = entry.is_symlink()
-            (listing.linked_folders if linked else listing.subfolders).append(entry.path)
+            (listing.linked_folders if linked else listing.subfolders).append(
+                os.path.join(listing.folder, entry.name)
+            )
     elif suffix(entry.name) == "xmp":
         listing.sidecars[entry.name] = entry.stat()
     elif entry.name.endswith(TEMPORARY_SUFFIX):
-        listing.leftovers.append(entry.path)
+        listing.leftovers.append(os.path.join(listing.folder, entry.name))
 
 
 def _any_of(globs: Iterable[str]) -> re.Pattern[str] | None:

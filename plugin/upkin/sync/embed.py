@@ -13,11 +13,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from upkin import hosts
 from upkin.core.atomic import clear_temporary
 from upkin.core.errors import PhotoError
 from upkin.core.orientation import Orientation
 from upkin.core.workers import TIME_LIMIT, Workers
-from upkin.hosts.galleries import Galleries
 from upkin.library.history import Step
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
@@ -202,7 +202,7 @@ def _follow(library: Library, views: Views, path: Path, rewrite: Rewrite) -> Non
     if not names:
         return
     for photo in names:
-        Galleries.load().rewritten(photo.path, rewrite.old, rewrite.new)
+        hosts.galleries.Galleries.load().rewritten(photo.path, rewrite.old, rewrite.new)
     with journal.database.transaction():
         if not any(photo.present for photo in photos.with_content(new)):
             # These bytes may have been here before, and the user may have decided otherwise since.

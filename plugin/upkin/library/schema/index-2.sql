@@ -86,3 +86,15 @@ ALTER TABLE members ADD COLUMN keeper_folder BLOB;
 UPDATE members SET own_folder = (SELECT folder FROM photos WHERE id = photo);
 CREATE INDEX members_by_folder ON members
     (kind, role, own_folder, keeper_folder, spare_bytes, group_id, place) WHERE place IS NOT NULL;
+
+-- Folders in which a rescan found nothing new, for as long as none of their records changes.
+CREATE TABLE quiet_folders (
+    folder BLOB PRIMARY KEY, fingerprint BLOB NOT NULL, statuses TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE TRIGGER photo_added AFTER INSERT ON photos BEGIN
+    DELETE FROM quiet_folders WHERE folder = new.folder;
+END;
+CREATE TRIGGER photo_changed AFTER UPDATE ON photos BEGIN
+    DELETE FROM quiet_folders WHERE folder = old.folder;
+    DELETE FROM quiet_folders WHERE folder = new.folder;
+END;
