@@ -43,4 +43,4 @@ def test_a_bad_query_is_one_line_and_the_rest_are_answered(folder):
     failed, answered = map(json.loads, result.stdout.splitlines())
     assert result.exit_code == 1
     assert (failed["matches"], failed["error"]) == ([], "No such file or directory")
-    assert len(answered["matches"]) == 3
+    assert len(answered["matches"]) == 2  # The two copies count once.

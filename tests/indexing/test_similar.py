@@ -17,12 +17,16 @@ from upkin.library.library import open_library
 
 
 class Embedding(BrightEdge):
-    """Its embedding is a thumbnail of the upright picture."""
+    """Its embedding is a thumbnail of the upright picture. All are a little alike."""
+
+    shared = 25
+
+    shared = 25
 
     def judge(self, pixels, *more):
         judgement = super().judge(pixels)
         small = cv2.resize(np.rot90(pixels, -judgement.likeliest // 90)[8:], (8, 8), None, 0, 0, 3)
-        return replace(judgement, embedding=(small - small.mean()).ravel())
+        return replace(judgement, embedding=(small - small.mean() + self.shared).ravel())
 
 
 @pytest.fixture
@@ -103,6 +107,21 @@ def test_a_photo_in_several_forms_counts_once(album):
     for query in ("2.jpg", "2 linked.jpg", "3.jpg", "3.DNG"):
         others = sorted(name[0] for name in names(find(album.folder / query)))
         assert others == sorted(set("01234") - {query[0]})
+
+
+def test_the_copies_of_another_shot_count_once_as_their_keeper(album):
+    shutil.copy(album.folder / "2.jpg", album.folder / "2 (1).jpg")
+    album.add("2 worse.jpg", 2, quality=60)
+    album.scan()
+    assert sorted(names(find(album.folder / "1.jpg"))) == ["0.jpg", "2.jpg", "3.jpg", "4.jpg"]
+    assert len(find(album.folder / "2.jpg").matches) == 6
+
+
+def test_photos_with_nothing_in_common_are_not_alike(album):
+    album.engine.shared = 0
+    shutil.copy(album.folder / "2.jpg", album.folder / "copy.jpg")
+    album.scan()
+    assert names(find(album.folder / "2.jpg")) == ["copy.jpg"]
 
 
 def test_without_embeddings_rihog_ranks_and_it_is_said(album):

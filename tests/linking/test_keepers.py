@@ -332,3 +332,34 @@ def test_groups_can_be_limited_to_paths_and_end_with_the_room_that_spares_take(l
         assert printed.err.endswith(f"1 spare takes {size / 1000:.0f} kB.\n")
     with pytest.raises(UpkinError, match="nowhere"):
         Library().groups(linked.path("nowhere"))
+
+
+def test_the_spare_tag_goes_as_soon_as_it_is_untrue_even_without_xmp(linked, album):
+    linked.save("a.jpg", picture(1))
+    twin(linked, "a.jpg", "backup/a.jpg")
+    album.scan(xmp=True)
+    assert (album.tags("a.jpg"), album.tags("backup/a.jpg")) == ({COPIES}, {COPIES, SPARE})
+    linked.path("a.jpg").unlink()
+    album.scan("backup")
+    assert SPARE not in album.tags("backup/a.jpg")
+
+
+def test_a_file_whose_spare_tag_the_user_takes_off_is_spare_no_longer(linked, album):
+    linked.save("a.jpg", picture(1))
+    twin(linked, "a.jpg", "backup/a.jpg")
+    album.scan(xmp=True)
+    album.remove_tag("backup/a.jpg", SPARE)
+    assert linked.roles(xmp=True) == {"a.jpg": "keep", "backup/a.jpg": "version"}
+    assert album.tags("backup/a.jpg") == {COPIES}
+
+
+def test_a_choice_of_keeper_moves_the_spare_tag_and_can_be_undone(linked, album):
+    linked.save("a.jpg", picture(1))
+    twin(linked, "a.jpg", "backup/a.jpg")
+    album.scan(xmp=True)
+    with Library() as library:
+        library.keep(linked.path("backup/a.jpg"))
+        assert (album.tags("a.jpg"), album.tags("backup/a.jpg")) == ({COPIES, SPARE}, {COPIES})
+        library.undo_run()
+        assert library.groups()[0].best == str(linked.path("a.jpg"))
+    assert (album.tags("a.jpg"), album.tags("backup/a.jpg")) == ({COPIES}, {COPIES, SPARE})

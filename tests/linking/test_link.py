@@ -166,7 +166,7 @@ def test_the_last_file_left_loses_its_tag_wherever_the_others_were(linked, album
         album.add(name, 1 + name.endswith("b.jpg"))
     album.scan(xmp=True)
     tag, other = album.tags("library/roll/a.jpg"), album.tags("library/b.jpg")
-    assert len(tag | other) == 2
+    assert len((tag | other) - {"Upkin|Spare copy"}) == 2
 
     if whole_folder:
         shutil.rmtree(linked.path("library 2"))
@@ -209,7 +209,7 @@ def test_a_file_that_now_holds_another_picture_leaves_its_group(linked, album):
     linked.save("a.jpg", picture(1))
     linked.save("b.jpg", picture(1), quality=60)
     assert linked.scan(xmp=True)
-    assert album.tags("a.jpg") == {"Upkin|Copies|1"}
+    assert album.tags("a.jpg") == {"Upkin|Copies|Copies 1"}
     linked.save("b.jpg", picture(2))
     assert linked.scan(xmp=True) == {}
     assert album.tags("a.jpg") == set()

@@ -36,10 +36,18 @@ def test_tags_groups_and_decisions_are_kept(stored, album):
     }
     assert {name: album.tags(name) for name in records if album.tags(name)} == {
         "tagged.jpg": {RIGHT},
-        "original.jpg": {"Upkin|Copies|1"},
-        "copy.jpg": {"Upkin|Copies|1"},
+        "original.jpg": {"Upkin|Copies|Copies 1"},
+        "copy.jpg": {"Upkin|Copies|Copies 1", "Upkin|Spare copy"},
     }
     assert album.engine.judged == 0
+
+
+def test_renamed_group_tags_stay_and_one_that_the_user_took_off_stays_away(stored, album):
+    album.remove_tag("copy.jpg", "Upkin|Copies|1")
+    for _ in range(2):
+        album.scan(xmp=True)
+        assert album.tags("original.jpg") == {"Upkin|Copies|Copies 1"}
+        assert album.tags("copy.jpg") == set()
 
 
 def test_a_turn_can_be_undone_and_our_sidecars_go(stored, album):

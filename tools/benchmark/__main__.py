@@ -4,5 +4,7 @@ from tools.options import run_sections
 
 if __name__ == "__main__":
     run_sections(
-        "tools.benchmark", ("scan", "rescan", "watch", "turns", "scale", "decoding"), __doc__
+        "tools.benchmark",
+        ("scan", "rescan", "watch", "turns", "scale", "series", "decoding"),
+        __doc__,
     )

@@ -5,6 +5,6 @@ from tools.options import run_sections
 if __name__ == "__main__":
     run_sections(
         "tools.evaluate",
-        ("orientation", "rolls", "pages", "lyu", "ablation", "retrieval", "links"),
+        ("orientation", "rolls", "pages", "lyu", "ablation", "retrieval", "links", "keepers"),
         __doc__,
     )

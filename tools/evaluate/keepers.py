@@ -24,6 +24,7 @@ from tools.tables import print_table
 from upkin import Group, Library
 
 _CAMERA_FILES_PER_KIND = 2
+_CROWDS = 8
 
 
 def run(options: Options) -> None:
@@ -73,9 +74,28 @@ def print_keepers(small: Sequence[Path], large: Sequence[Path], cache: Path) -> 
                 derived.unlink()
             total += tally
             rows.append([name, kind.role, *_cells(tally)])
+    crowd = _all_at_once(small[:: max(1, len(small) // _CROWDS)], cache)
+    rows += [
+        ["Each kind alone", "", *_cells(total)],
+        ["All kinds in one group", "", *_cells(crowd)],
+    ]
     header = ["Derived file", "Should be", "Files", "Grouped", "Original kept", "Largest file"]
-    header += ["Most pixels", "Redundant called spare", "Other called spare"]
-    print_table("Keepers and spares", header, [*rows, ["All", "", *_cells(total)]])
+    header += ["Most pixels", "Redundant called spare", "Original or edit called spare"]
+    print_table("Keepers and spares", header, rows)
+
+
+def _all_at_once(sources: Sequence[Path], cache: Path) -> Counter[str]:
+    """The two rules of thumb still meet just one derived file at a time."""
+    with TemporaryDirectory() as scratch, _home():
+        folder, random = Path(scratch).resolve(), Random(0)
+        placed = {file.stem: _place(file, folder, random) for file in sources}
+        made = [
+            (placed[file.stem], _place(file, folder, random), kind.role, f"{name} {file.name}")
+            for name, kind in KINDS.items()
+            for file in _derive(kind, sources, cache / name)
+        ]
+        groups = _groups(folder)
+        return sum((_judged(a, b, groups, *rest) for a, b, *rest in made), Counter[str]())
 
 
 def _judged(
@@ -94,7 +114,9 @@ def _judged(
             tally["kept"] = 2 * (roles[original] == "keep")
             tally["largest"], tally["pixels"] = ((a > b) + (a >= b) for a, b in (sizes, areas))
             tally["spare"] = role == "spare" and roles[derived] == "spare"
-            tally["false"] = role != "spare" and "spare" in roles.values()
+            tally["false"] = roles[original] == "spare" or (
+                role != "spare" and roles[derived] == "spare"
+            )
             if "TUNING" in os.environ and (not tally["kept"] or roles[derived] != role):
                 print(name, roles[derived], group.reasons)
     return tally

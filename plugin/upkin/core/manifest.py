@@ -50,6 +50,7 @@ class Tags:
     upside_down: str
     check: str
     copies: str
+    spare: str
     scene: str
 
     def __post_init__(self) -> None:
@@ -70,11 +71,15 @@ class Tags:
         return {90: self.right, 180: self.upside_down, 270: self.left}[degrees]
 
     def kind(self, tag: str) -> str | None:
-        """What a tag is about: `turn`, `copy` or `scene`."""
+        """What a tag is about: `turn`, `copy`, `spare` or `scene`."""
         if tag in (self.right, self.left, self.upside_down, self.check):
             return "turn"
+        if tag == self.spare:
+            return "spare"
         for kind, name in (("copy", self.copies), ("scene", self.scene)):
-            if re.fullmatch(r"\d+".join(map(re.escape, name.split("{id}"))), tag):
+            # Release 0.1 ended a group's tag with the bare id.
+            bare = re.escape(name.rpartition("|")[0]) + r"\|\d+"
+            if re.fullmatch(r"\d+".join(map(re.escape, name.split("{id}"))) + f"|{bare}", tag):
                 return kind
         return None
 

@@ -18,7 +18,7 @@ from upkin.linking.search import searchable, unpack_named
 from upkin.photos.companions import are_raw_and_developed, shot_name
 from upkin.photos.paths import Files, canonical
 from upkin.similarity.link import COPY
-from upkin.similarity.ranking import Ranking, has_peers, rank, rank_by_rihog
+from upkin.similarity.ranking import ALIKE, Ranking, has_peers, rank, rank_by_rihog
 
 By = Literal["auto", "rihog"]
 
@@ -89,13 +89,14 @@ class SimilarSearch:
                 self._index, path, analysis, descriptor, model, best, self._workers
             )
         copies = [other for other, (kind, _) in related.items() if kind == COPY]
+        embedded = by == "auto" and has_peers(query, library, among)
+        floor = ALIKE if embedded else 0  # Ri-HOG alone finds all photos much alike.
         while True:
             ranking = ranked(asked, copies)
             scores = dict(zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True))
-            matches = self._still_there(scores, related, count, _Distinct(path, stat))
-            if len(matches) == count or len(scores) < asked:
-                fell_back = by == "auto" and bool(matches) and not has_peers(query, library, among)
-                return Matches(matches, fell_back)
+            matches = self._still_there(scores, related, count, _Distinct(path, stat), floor)
+            if len(matches) == count or len(scores) < asked or ranking.scores[-1] < floor:
+                return Matches(matches, by == "auto" and bool(matches) and not embedded)
             asked *= 8
 
     def _analyse(self, path: Path, embedded: bool) -> tuple[Analysis, bytes, str]:
@@ -115,22 +116,37 @@ class SimilarSearch:
         return *result, model_name(engine)
 
     def _still_there(
-        self, scores: Mapping[int, float], related: Related, count: int, met: "_Distinct"
+        self,
+        scores: Mapping[int, float],
+        related: Related,
+        count: int,
+        met: "_Distinct",
+        floor: float,
     ) -> list[Match]:
         matches: list[Match] = []
+        shots: set[int] = set()
         for photo, score in scores.items():
             if len(matches) == count:
                 break
+            kind, differences = related.get(photo, ("alike", ()))
             record = self._index.photos.get(photo)
+            if kind != COPY and (group := self._index.links.groups_of(photo).get(COPY)):
+                # The copies of another shot count once, as their keeper.
+                if group in shots:
+                    continue
+                keeper = self._index.photos.get(self._index.links.seats(group, 1)[0].photo)
+                if keeper.matches_file() and related.get(keeper.id, ("",))[0] != COPY:
+                    record, (kind, differences) = keeper, related.get(keeper.id, (kind, ()))
+                if record.matches_file():
+                    shots.add(group)
             try:
                 stat = record.path.stat()
             except OSError:
                 continue
-            if met.add(record.path, stat):
-                # A file that was edited since the scan may be a copy no longer.
-                known = photo in related and _is_unchanged(record, stat)
-                kind, differences = related[photo] if known else ("alike", ())
-                matches.append(Match(photo, record.path, round(score, 4), kind, differences))
+            if not _is_unchanged(record, stat):  # It may be a copy no longer.
+                kind, differences = "alike", ()
+            if met.add(record.path, stat) and (kind != "alike" or score >= floor):
+                matches.append(Match(record.id, record.path, round(score, 4), kind, differences))
         return matches
 
 

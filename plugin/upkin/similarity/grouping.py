@@ -16,8 +16,8 @@ Apart = Mapping[bytes, Collection[bytes]]
 """The pictures that the user has called "not the same" as each."""
 
 _REFRAMED = Difference.CROPPED | Difference.BORDERED
-_EXPLAINED = Difference.DERIVED | Difference.REDUNDANT | Difference.EDITED
-"""Two that both came from one picture in this way may well be unlike each other."""
+_MADE_FROM = Difference.DERIVED | Difference.EDITED
+_EDITS = Difference.TONED | Difference.FILTERED | Difference.GREY | Difference.MIRRORED
 _ROUNDS = 3
 """How many best versions of one chain of copies are compared with all the rest of it. More would
 make a slow time-lapse, whose neighbouring frames all look like copies, cost n² comparisons."""
@@ -123,12 +123,17 @@ def _may_join(picture: bytes, head: bytes, members: set[bytes], links: Links, ap
         return True
     # Two that show the whole picture, yet are no copies of each other, cannot both be its copies.
     return not any(
-        link.kind != COPY
-        and other in members
-        and not links[head][other].theirs & _REFRAMED
-        and not all(links[head][each].theirs & _EXPLAINED for each in (picture, other))
+        link.kind != COPY and other in members and _conflict(link, links[head], picture, other)
         for other, link in links[picture].items()
     )
+
+
+def _conflict(link: Link, from_head: Mapping[bytes, Link], first: bytes, second: bytes) -> bool:
+    ours, theirs = from_head[first].theirs, from_head[second].theirs
+    if theirs & _REFRAMED or (ours & _MADE_FROM and theirs & _MADE_FROM):
+        return False
+    # An edit changes the noise, so it may pass for another frame than its sibling.
+    return not (Difference.OTHER_NOISE in link.theirs and (ours | theirs) & _EDITS)
 
 
 def _copies_of(picture: bytes, links: Links) -> Iterator[bytes]:

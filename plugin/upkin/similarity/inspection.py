@@ -281,9 +281,9 @@ def _guessed(first: _Side, second: _Side, edit: D, sharpness: float) -> tuple[D,
 
 
 def _has_other_noise(first: _Side, second: _Side, edit: D) -> bool:
-    """Only for files of one kind, since other compressions each leave a noise of their own."""
-    lossless = first.encoding.lossless and second.encoding.lossless
-    if not (first.both_jpeg or lossless) or not 0.75 < second.roughness < 1.33:
+    """Only for JPEG and lossless files, since other formats leave a noise of their own."""
+    known = all(side.encoding.tables or side.encoding.lossless for side in (first, second))
+    if not known or not 0.75 < second.roughness < 1.33:
         return False
     unexplained = min(first.unexplained, second.unexplained)
     samples = (noise.noise_sample(patch.grey, most=2048) for patch in (second.own, second.other))

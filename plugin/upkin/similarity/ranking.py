@@ -13,6 +13,9 @@ from upkin.similarity.descriptor import Descriptors, Mask, Rows, are_twins, unit
 SHORTLIST = 2048
 """The embeddings that are compared in full, after a first pass over their signs."""
 
+ALIKE = 0.25
+"""Below this score two photos have nothing in common."""
+
 _RIHOG_SHORTLIST = 64
 _RIHOG_WEIGHT = 0.1
 _EXPANDED = 256

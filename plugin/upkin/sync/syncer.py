@@ -277,7 +277,7 @@ class Task:
             return target
         if acting or target.recorded != self._view.recorded:
             return target.adding_nothing(self._view)
-        return Target.as_it_is(self._view)
+        return target.withdrawing_spare(self._view)
 
     def _remember(self, entry: Entry) -> None:
         content, stored = self._analysis.content, self._stored

@@ -37,6 +37,11 @@ class Target:
         grouped = any(load_manifest().tags.kind(tag) != "turn" for tag in tags)
         return replace(self, tags=tags, links=self.as_it_is(view).links if grouped else ())
 
+    def withdrawing_spare(self, view: View) -> Self:
+        """All as it is, but for a spare tag that has become untrue: people delete by it."""
+        untrue = {load_manifest().tags.spare} - self.tags
+        return replace(self.as_it_is(view), tags=view.own_tags - untrue)
+
     def as_change(self, view: View) -> Change:
         return Change(
             add=tuple(sorted(self.tags - view.own_tags)),
@@ -46,10 +51,12 @@ class Target:
         )
 
 
-def tags_for(now: Standing, groups: Mapping[str, int]) -> frozenset[str]:
-    """One for a turn that the user has not decided on, and one for each group, by kind."""
+def tags_for(now: Standing, groups: Mapping[str, int], spare: bool) -> frozenset[str]:
+    """One for a turn that the user has not decided on, one for each group, and one for a spare."""
     names = load_manifest().tags
     tags = {names.for_group(kind, group) for kind, group in groups.items()}
+    if spare:
+        tags.add(names.spare)
     if now.turn and not now.decided:
         tags.add(names.for_turn(now.turn) if now.status == "turn" else names.check)
     return frozenset(tags)
@@ -66,7 +73,9 @@ def target_for(
         if kind not in entry.decisions.removed and (kind == "copy" or scene_tags)
     }
     links = _links(index, photo, groups) if view.sidecar else ()
-    return Target(tags_for(now, groups), links, _recorded(entry, view, photo.analysis.embedded))
+    spare = "copy" in groups and "spare" not in entry.decisions.removed
+    tags = tags_for(now, groups, spare and index.links.is_spare(photo.id))
+    return Target(tags, links, _recorded(entry, view, photo.analysis.embedded))
 
 
 def _links(index: Index, photo: IndexedPhoto, groups: Mapping[str, int]) -> tuple[str, ...]:
