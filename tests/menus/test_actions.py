@@ -125,3 +125,8 @@ def test_geeqie_gets_a_collection_and_digikam_the_review_page(account, album, me
     )
     assert menu("find-similar", "z.jpg", host="digikam") == (0, "")
     assert opened == photos[:1]
+    monkeypatch.setattr(
+        "upkin.review.launch.open_review", lambda copies_of: opened.append(copies_of)
+    )
+    assert menu("show-copies", "copy.jpg", host="digikam") == (0, "")
+    assert opened == photos[:2]

@@ -185,7 +185,7 @@ def test_entries_are_valid_and_run_this_upkin_from_anywhere(account, monkeypatch
         monkeypatch.setenv(variable, str(awkward))
     account.upkin("install", host)
     entries = list(awkward.rglob("*.desktop"))
-    assert len(entries) == len(load_manifest().actions) + 2  # the service and the launcher
+    assert len(entries) == len(load_manifest().actions_in(host)) + 2  # the service and the launcher
     subprocess.run(["desktop-file-validate", *entries], check=True)
 
     (awkward / "settings.toml").write_text("engine = 7\n")

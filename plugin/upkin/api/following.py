@@ -36,9 +36,14 @@ class Following(Base):
             SOURCE.reset(outer)
 
     @operation
-    def review(self, similar_to: AnyPath | None = None) -> None:
+    def review(
+        self, similar_to: AnyPath | None = None, *, copies_of: AnyPath | None = None
+    ) -> None:
         """Open the review page in the browser. It ends some minutes after its last tab closes."""
-        review.launch.open_review(similar_to=as_path(similar_to) if similar_to else None)
+        if copies_of:
+            review.launch.open_review(copies_of=as_path(copies_of))
+        else:
+            review.launch.open_review(similar_to=as_path(similar_to) if similar_to else None)
 
     @contextmanager
     def stages(

@@ -7,10 +7,9 @@ from typing import Self
 
 from upkin.core.errors import GalleryBusyError
 from upkin.core.orientation import Orientation
+from upkin.hosts import darktable, digikam
 from upkin.hosts.darktable.gallery import Darktable
-from upkin.hosts.darktable.holdings import DarktableHoldings
 from upkin.hosts.digikam.gallery import Digikam
-from upkin.hosts.digikam.holdings import DigikamHoldings
 from upkin.hosts.geeqie.gallery import Geeqie
 from upkin.hosts.holdings import Held, Holdings
 from upkin.hosts.installation import load_installation
@@ -28,8 +27,16 @@ class Galleries(Holdings):
     def load(cls) -> Self:
         present = galleries()
         return cls(
-            [DarktableHoldings(each) for each in present if isinstance(each, Darktable)]
-            + [DigikamHoldings(each) for each in present if isinstance(each, Digikam)],
+            [
+                darktable.holdings.DarktableHoldings(each)
+                for each in present
+                if isinstance(each, Darktable)
+            ]
+            + [
+                digikam.holdings.DigikamHoldings(each)
+                for each in present
+                if isinstance(each, Digikam)
+            ],
             Geeqie(load_installation("geeqie")),
         )
 

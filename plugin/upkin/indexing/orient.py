@@ -1,17 +1,21 @@
-"""Verdicts for files, without the index or the journal."""
+"""Verdicts for files, without the index. The journal only says which turns are Upkin's."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from upkin.core.errors import PhotoError
+from upkin.core.errors import PhotoError, UpkinError
+from upkin.core.locations import state_folder
+from upkin.core.orientation import Orientation
 from upkin.core.progress import Progress, Record
 from upkin.core.settings import Settings
 from upkin.core.workers import Workers
 from upkin.indexing.analyse import AnalysisJob, analyse
 from upkin.indexing.scan import report_listing, resolve_roots
 from upkin.indexing.weighing import by_folder, draw
+from upkin.library import backups, journal
 from upkin.library.photo import Analysis
 from upkin.orientation.engines import load_engine, prepare_engine
 from upkin.photos.walk import Excludes, walk
@@ -52,11 +56,13 @@ def _records(results: Sequence[_Result], views: Views) -> Iterator[Record]:
     read = {path: result for path, result in results if isinstance(result, Analysis)}
     seen = {path: views.view(path) for path in read}
     shown = {path: seen[path].on_record.shown(read[path].embedded) for path in read}
-    chosen = {
-        path: shown[path]
-        for path in read
-        if rules.turned_by_hand(seen[path], read[path].embedded, served=False)
-    }
+    entries = _our_turns(
+        {path: read[path] for path in read if shown[path] != read[path].embedded}, shown
+    )
+    for path in read.keys() - entries.keys():
+        if rules.turned_by_hand(seen[path], read[path].embedded, served=False):
+            entries[path] = rules.Entry().decide("turned")
+    chosen = {path: shown[path] for path, entry in entries.items() if entry.decisions.decided}
     evidence = [analysis.evidence for analysis in read.values()]
     drawn = dict(zip(read, draw(evidence, [*map(chosen.get, read)]), strict=True))
     for path, result in results:
@@ -64,10 +70,26 @@ def _records(results: Sequence[_Result], views: Views) -> Iterator[Record]:
             yield Record.of_error(path, result)
             continue
         analysis, error = replace(result, **drawn[path]._asdict()), seen[path].error
-        entry = rules.Entry().decide("turned") if path in chosen else rules.Entry()
-        standing = rules.standing(entry, analysis, shown[path])
+        standing = rules.standing(entries.get(path, rules.Entry()), analysis, shown[path])
         record = rules.record_of(path, standing, analysis, shown[path])
         yield record._replace(sidecar_error=str(error) if error else None)
+
+
+def _our_turns(
+    turned: dict[Path, Analysis], shown: dict[Path, Orientation]
+) -> dict[Path, rules.Entry]:
+    """The entries of those that show as Upkin turned them, so that a scan says the same."""
+    entries = {}
+    if turned and backups.is_filled(state_folder() / journal.FILE_NAME):
+        with (
+            contextlib.suppress(UpkinError),
+            contextlib.closing(journal.Journal(state_folder())) as notes,
+        ):
+            for path, analysis in turned.items():
+                turn = notes.turn(analysis.content, path)
+                if turn and turn.state == "done" and turn.after == shown[path]:
+                    entries[path] = rules.Entry(notes.decisions(analysis.content), turn)
+    return entries
 
 
 def orient_pixels(pixels: "Pixels", closer: "Closer", settings: Settings) -> Record:

@@ -98,7 +98,7 @@ def _copies(library: Library, menu: Menu, photos: Sequence[Path]) -> None:
     if not (groups := library.groups(photo, kind="copy")):
         menu.tell(f"Upkin knows no copy of {photo.name}.")
     elif not menu.lists_photos:
-        library.review(similar_to=photo if photo.is_file() else groups[0].best)
+        library.review(copies_of=photo if photo.is_file() else groups[0].best)
     else:
         members = zip(groups[0].paths, groups[0].roles, groups[0].reasons, strict=True)
         rows = [Row(Path(path), _ROLES[role], reason) for path, role, reason in members]
@@ -145,8 +145,7 @@ def _undo(library: Library, menu: Menu, photos: Sequence[Path]) -> None:
 def _leave(library: Library, menu: Menu, photos: Sequence[Path]) -> None:
     with _Changes(library, menu, "leave") as changes:
         if records := changes.make(photos, library.leave):
-            left = count(len(records), "photo")
-            menu.tell(f"Upkin will suggest neither turning {left} nor setting any aside.")
+            menu.tell(f"{count(len(records), 'photo')} will be neither turned nor set aside.")
 
 
 def _tidy(library: Library, menu: Menu, photos: Sequence[Path]) -> None:

@@ -82,8 +82,7 @@ class _DesktopMenu(Menu):
     def change(
         self, photos: Sequence[Path], how: Callable[[Sequence[Path]], list[Record]]
     ) -> list[Record]:
-        try:
-            return how(photos)
-        finally:
-            if self._gallery and photos:
-                self._gallery.redraw(self._selection)
+        records = how(photos)
+        if self._gallery and any("turn" in record.changed for record in records):
+            self._gallery.redraw(self._selection)
+        return records

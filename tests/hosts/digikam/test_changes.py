@@ -12,6 +12,7 @@ import pytest
 
 import upkin
 from tests.album import RIGHT, foreign_sidecar
+from upkin.cli.output import describe
 from upkin.core.errors import GalleryBusyError
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
@@ -83,6 +84,14 @@ def test_an_undo_leaves_the_database_as_it_was(album, installed, turned):
     assert installed.run("SELECT rating, orientation FROM ImageInformation") == [(5, 1)]
     assert installed.run("SELECT * FROM ImageProperties") == album.sidecars() == []
     assert album.scan()["a.jpg"].decided == "dismissed"
+
+
+def test_orient_and_the_log_say_what_a_scan_says_of_a_turn(album, installed, turned):
+    (record,) = upkin.Library().orient(album.folder)
+    assert record.decided == album.scan()["a.jpg"].decided == "applied"
+    assert describe(record).startswith("turned")
+    installed.run("UPDATE ImageInformation SET orientation = 3")
+    assert upkin.Library().orient(album.folder)[0].decided == "turned"
 
 
 def test_a_photo_that_digikam_finds_later_gets_its_turn_then(album, installed):

@@ -49,25 +49,12 @@ class Geeqie:
         self.desktop.xdotool("windowactivate", "--sync", self.window, "key", "ctrl+k", "sleep", 1)
         self.sidebar = not self.sidebar
 
-    def enter_comment_and_turn(self, text):
+    def enter_comment_and_turn(self, text, row):
         xdotool = self.desktop.xdotool
         xdotool("windowactivate", "--sync", self.window, "mousemove", 700, 500, "click", 1)
         xdotool("type", text)
-        xdotool(
-            "mousemove",
-            360,
-            100,
-            "click",
-            2,
-            "sleep",
-            0.5,
-            "key",
-            "bracketright",
-            "sleep",
-            0.5,
-            "key",
-            "ctrl+s",
-        )
+        xdotool("mousemove", 80, FIRST_ROW + row * ROW_HEIGHT, "click", 1, "sleep", 0.5)
+        xdotool("key", "bracketright", "sleep", 0.5, "key", "ctrl+s")
         xdotool("windowactivate", "--sync", self.desktop.window("Write metadata"), "key", "Return")
 
     def comment(self):
@@ -139,7 +126,8 @@ def test_from_install_before_its_first_start_to_uninstall(tmp_path):
         wait_for(lambda: geeqie.shows(upright[1]), "the PNG to turn although it was declined")
         assert notifications() == []
         geeqie.choose("Leave as it is", rows=[3])
-        wait_for(lambda: not sidecar_text(photos[3]), "the tag to go")
+        wait_for(notifications, "a notification")
+        assert not sidecar_text(photos[3])
         geeqie.choose("Turn upright", rows=[0])
         assert wait_for(lambda: notifications()[1:], "a notification")[0].startswith(
             "Nothing was turned"
@@ -172,7 +160,7 @@ def test_from_install_before_its_first_start_to_uninstall(tmp_path):
 
         desktop.run("geeqie", "--remote", f"--file:{photos[2]}")
         wait_for(lambda: geeqie.shows(sideways[2]), "the third photo")
-        geeqie.enter_comment_and_turn("Grandma's trip")
+        geeqie.enter_comment_and_turn("Grandma's trip", row=2)
         wait_for(
             lambda: "trip" in sidecar_text(photos[2]) and geeqie.shows(upright[2]), "the edits"
         )

@@ -59,9 +59,10 @@ class DarktableMenu(Menu):
         with self._library.stages(deciding=True) as stages:
             hand_over = HandOver(stages.syncer, self._darktable, self._conversation)
             self.progress.stage("Reading photos", len(photos))
-            for added in stages.intake.add(path for path in photos if is_photo(path.name)):
+            for added in stages.add(
+                [path for path in photos if is_photo(path.name)], self.progress.advance
+            ):
                 stages.conclude(added)
-                self.progress.advance()
             self.progress.stage("Updating photos", len(photos))
             # A few at a time, so that a cancel leaves no turn to be made later.
             for start in range(0, len(photos), TURNS_AT_ONCE):

@@ -1,0 +1,2 @@
+# Each module loads when it is first used as an attribute of the package.
+from . import holdings as holdings
