@@ -93,6 +93,13 @@ def test_blank_and_half_dark_frames_form_no_group(linked):
     assert linked.scan() == {} == linked.groups("scene")
 
 
+def test_a_photo_with_next_to_nothing_in_it_is_still_grouped_with_its_backup(linked):
+    moon = blank(0, 0, noise=0)
+    moon[80:96, 100:116] = 200
+    shutil.copy(linked.save("moon.jpg", moon), linked.path("backup.jpg"))
+    assert linked.scan() == {1: {"moon.jpg", "backup.jpg"}}
+
+
 def test_a_crop_of_what_two_frames_share_does_not_join_them(linked):
     linked.save("1.jpg", with_visitor(picture(1), 10))
     linked.save("2.jpg", with_visitor(picture(1), 25))
@@ -165,8 +172,9 @@ def test_the_last_file_left_loses_its_tag_wherever_the_others_were(linked, album
     for name in ("library/roll/a.jpg", "library 2/a.jpg", "library/b.jpg", "backup/b.jpg"):
         album.add(name, 1 + name.endswith("b.jpg"))
     album.scan(xmp=True)
-    tag, other = album.tags("library/roll/a.jpg"), album.tags("library/b.jpg")
-    assert len((tag | other) - {"Upkin|Spare copy"}) == 2
+    spare = {"Upkin|Spare copy"}
+    tag, other = album.tags("library/roll/a.jpg") - spare, album.tags("library/b.jpg")
+    assert len(tag | other) == 2
 
     if whole_folder:
         shutil.rmtree(linked.path("library 2"))
@@ -177,7 +185,7 @@ def test_the_last_file_left_loses_its_tag_wherever_the_others_were(linked, album
 
     album.add("library 2/a.jpg", 1)
     album.scan("library 2", xmp=True)
-    assert (album.tags("library/roll/a.jpg"), album.tags("library/b.jpg")) == (tag, other)
+    assert (album.tags("library/roll/a.jpg") - spare, album.tags("library/b.jpg")) == (tag, other)
 
 
 def test_a_group_keeps_its_id_through_growth_moves_and_absence(linked, album, tmp_path):

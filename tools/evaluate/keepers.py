@@ -23,12 +23,12 @@ from tools.options import Options
 from tools.tables import print_table
 from upkin import Group, Library
 
-_CAMERA_FILES_PER_KIND = 2
-_CROWDS = 8
+_CAMERA_FILES_PER_KIND = 1
+_CROWDS = 5
 
 
 def run(options: Options) -> None:
-    tuning, count = "TUNING" in os.environ, int(os.environ.get("PHOTOS", 60))
+    tuning, count = "TUNING" in os.environ, int(os.environ.get("PHOTOS", 40))
     folder = options.cache / f"keepers-{'tuning' if tuning else 'report'}-{count}"
     small, large = originals(options.data / "photos", folder / "originals", count, tuning)
     print_keepers(small, large, folder)

@@ -16,7 +16,7 @@ from upkin.linking.exposures import Examined, camera_tells_apart, noise_tells_ap
 from upkin.linking.files import AnalysedFile, content_of, differ_only_by_zeros, is_as_analysed
 from upkin.linking.search import searchable
 from upkin.photos.companions import are_raw_and_developed
-from upkin.similarity.descriptor import landmarks_of
+from upkin.similarity.descriptor import is_blank, landmarks_of
 from upkin.similarity.landmarks import read_landmarks
 from upkin.similarity.link import OTHER_EXPOSURE, SAME_BYTES, SCENE, Link
 from upkin.similarity.neighbours import Pairs, nearest_pairs, with_unframed
@@ -96,15 +96,17 @@ def screened(pairs: Pairs, described: Mapping[int, Described]) -> Iterator[Candi
     first, second = (read_landmarks([landmarks_of(d.descriptor) for d in side]) for side in sides)
     same_folder = np.array([a.folder == b.folder for a, b in zip(*sides, strict=True)], bool)
     verdicts = screen(first, second, pairs.embedding[rows], pairs.twins[rows], same_folder)
-    for n in np.flatnonzero(verdicts.may_be_copies | (verdicts.scene > 0)).tolist():
+    shown = [
+        not (is_blank(a.descriptor) or is_blank(b.descriptor)) for a, b in zip(*sides, strict=True)
+    ]
+    doubtful = verdicts.may_be_copies | (pairs.twins[rows] & np.array(shown, bool))
+    for n in np.flatnonzero(doubtful | (verdicts.scene > 0)).tolist():
         row, strength = rows[n], round(float(verdicts.scene[n]), 4)
         if sides[0][n].content == sides[1][n].content:
             yield Candidate(*ids[row], False, True, SAME_BYTES)
         else:
             scene = Link(SCENE, strength) if strength else None
-            yield Candidate(
-                *ids[row], bool(verdicts.may_be_copies[n]), bool(pairs.twins[row]), scene
-            )
+            yield Candidate(*ids[row], bool(doubtful[n]), bool(pairs.twins[row]), scene)
 
 
 def _unlinked(

@@ -30,6 +30,7 @@ TWIN_RIHOG = 0.99
 """Turned, mirrored, halved and heavily compressed copies of training photos all passed 0.994."""
 _TWIN_LAYOUT = 0.98
 _GREY_NOISE = 1.0  # Layouts this close in grey levels agree, even if too even to correlate.
+_FAINTEST = 5
 _CELLS = np.arange(_LAYOUT_SIDE**2).reshape(_LAYOUT_SIDE, _LAYOUT_SIDE)
 _VIEWS = np.array([orientation.apply(_CELLS).ravel() for orientation in Orientation])
 
@@ -94,6 +95,12 @@ def split_descriptor(descriptor: bytes) -> dict[str, bytes]:
 
 def landmarks_of(descriptor: bytes) -> bytes:
     return descriptor[_LANDMARKS_START:EMBEDDING_START]
+
+
+def is_blank(descriptor: bytes) -> bool:
+    """Whether the picture is of one tone throughout. The moon on black is not."""
+    layout = descriptor[RIHOG_SIZE:_LANDMARKS_START]
+    return max(layout) - min(layout) < _FAINTEST
 
 
 def unpack(stored: Sequence[bytes], models: Sequence[int] | int = 1) -> Descriptors:

@@ -9,7 +9,7 @@ from upkin.similarity.landmarks import count_landmarks, count_votes
 from upkin.similarity.neighbours import Pairs
 
 MIN_LANDMARKS = 3
-"""With fewer, a picture is a blank frame, and is linked to nothing."""
+"""With fewer, a picture is too bare to be linked by its descriptors."""
 _RICH = 12
 """With fewer landmarks, there is too little in a picture for its embedding to speak alone."""
 
