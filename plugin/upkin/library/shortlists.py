@@ -26,9 +26,13 @@ _PHOTO_LISTS = {
     "dismissed": "usable AND decided IN ('dismissed', 'turned')",
     "unreadable": "NOT usable AND present",
 }
-"""Each is the condition of an index, word for word, so that no list reads the table."""
+"""Each has the condition of an index, word for word, so that no list reads the table."""
+_INDEXES = {"confident": "to_turn", "doubtful": "to_turn"}
+"""Any other list's is named for it."""
 TURN_LISTS = ("confident", "doubtful", "upright", "turned", "dismissed")
-_GROUP_ORDERS = {"space": "spare_bytes DESC, id", "size": "size DESC, id", "found": "id"}
+_GROUP_ORDERS = {"space": "spare_bytes DESC, id", "size": "-size, id", "found": "id"}
+_COUNTED = 20_000
+"""A search that finds more than this beyond its page stops there, and gives no total."""
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _MEMBERS = "members WHERE kind = ? AND place IS NOT NULL"
 _SPARES = f"{_MEMBERS} AND role = 'spare'"
@@ -89,7 +93,8 @@ class PhotoList:
         return Page(ids, earlier, total, previous, ids[-1] + 1 if later else None)
 
     def _column(self, column: str, rest: str = "", *parameters: int) -> list[int]:
-        sql = f"SELECT {column} FROM photos WHERE {_PHOTO_LISTS[self.name]} {rest}"
+        photos = f"photos INDEXED BY photos_{_INDEXES.get(self.name, self.name)}"
+        sql = f"SELECT {column} FROM {photos} WHERE {_PHOTO_LISTS[self.name]} {rest}"
         return self.index.database.column(sql, parameters)
 
 
@@ -117,11 +122,11 @@ def find_photos(index: Index, text: str, start: int, size: int) -> Page[int]:
         unusable.setdefault(folder, set()).add(name)
     # A folder's names come as one string, which takes a tenth of the time of a row for each.
     rows = database.execute(
-        "SELECT folder, count(*), CAST(group_concat(name, x'00') AS BLOB) FROM photos GROUP BY 1"
+        "SELECT folder, CAST(group_concat(name, char(0)) AS BLOB) FROM photos GROUP BY 1"
     )
     total, found = 0, []
-    for folder, count, joined in rows:
-        places = _matching(folder, joined, count, words)
+    for folder, joined in rows:
+        places = _matching(folder, joined, words)
         if gone := unusable.get(folder):
             names = joined.split(b"\0")
             places = [place for place in places if names[place] not in gone]
@@ -129,16 +134,21 @@ def find_photos(index: Index, text: str, start: int, size: int) -> Page[int]:
             names = joined.split(b"\0")
             found += [(folder, names[place]) for place in wanted]
         total += len(places)
+        if total > start + size + _COUNTED:
+            break
     if not found and start:
         return find_photos(index, text, last_start(start, size, total), size)
     sql = "SELECT id FROM photos WHERE folder = ? AND name = ?"
     ids = [photo for path in found for photo in database.column(sql, path)]
-    return page_at(ids, start, size, total)
+    page = page_at(ids, start, size, total)
+    if total > start + size + _COUNTED:
+        return page._replace(total=None if words else count_photos(index))
+    return page
 
 
-def _matching(folder: bytes, joined: bytes, count: int, words: Sequence[str]) -> Sequence[int]:
+def _matching(folder: bytes, joined: bytes, words: Sequence[str]) -> Sequence[int]:
     """The places, among a folder's joined names, of those that match."""
-    path = _folded(folder) + os.sep
+    path, count = _folded(folder) + os.sep, joined.count(0) + 1
     if not (words := [word for word in words if word not in path]):
         return range(count)
     names = joined.lower().decode() if joined.isascii() else _folded(joined)
@@ -176,11 +186,13 @@ def shared_folders(index: Index, text: str = "") -> list[Shared]:
     return [Shared._make(row) for row in rows if _has_all(row[0], words)]
 
 
-def spares_in(index: Index, pairs: Iterable[Shared], column: str = "photo") -> Iterator[int]:
+def spares_in(index: Index, pairs: Iterable[Shared], column: str) -> Iterator[int]:
     """The spares' ids, or with the column `group_id` those of their groups."""
-    sql = f"SELECT {column} FROM {_SPARES} AND own_folder = ? AND keeper_folder = ?"
+    sql = (
+        f"SELECT json_group_array({column}) FROM {_SPARES} AND own_folder = ? AND keeper_folder = ?"
+    )
     for pair in pairs:
-        yield from index.database.column(sql, ("copy", pair.folder, pair.keepers))
+        yield from json.loads(index.database.value(sql, ("copy", pair.folder, pair.keepers)))
 
 
 def groups_in_folders(index: Index, kind: str, text: str) -> set[int]:
@@ -201,7 +213,8 @@ def group_page(
 ) -> Page[int]:
     """The groups in `stays` come first while they last, whatever their place in the order now."""
     database, groups = index.database, "FROM groups WHERE kind = ? AND size > 0"
-    staying = set(database.column(f"SELECT id {groups} AND id {_AMONG}", (kind, json.dumps(stays))))
+    sql = f"SELECT id FROM groups WHERE id {_AMONG} AND +kind = ? AND size > 0"
+    staying = set(database.column(sql, (json.dumps(stays), kind)))
     parameters: tuple[Any, ...] = (kind,)
     if among is None:
         total = index.links.count_groups(kind)

@@ -80,7 +80,7 @@ CREATE INDEX photos_to_embed ON photos (id) WHERE usable AND decided IN ('applie
     AND shown != embedded AND format IN ('JPEG', 'TIFF', 'PNG', 'WebP');
 CREATE INDEX photos_dismissed ON photos (id) WHERE usable AND decided IN ('dismissed', 'turned');
 CREATE INDEX photos_unreadable ON photos (id) WHERE NOT usable AND present;
-CREATE INDEX groups_by_size ON groups (kind, size DESC, id) WHERE size > 0;
+CREATE INDEX groups_by_size ON groups (kind, -size, id) WHERE size > 0;
 ALTER TABLE members ADD COLUMN own_folder BLOB;
 ALTER TABLE members ADD COLUMN keeper_folder BLOB;
 UPDATE members SET own_folder = (SELECT folder FROM photos WHERE id = photo);
