@@ -69,6 +69,12 @@ def test_a_jpeg_that_was_closed_too_soon_is_not_shown_half_grey(read):
         read(data[: len(data) // 2] + b"\xff\xd9")
 
 
+def test_a_jpeg_that_runs_out_for_its_lost_sectors_is_called_damaged(read):
+    data = by_pillow("JPEG", pixels=np.tile(scene(), (2, 2, 1)), quality=98)
+    with pytest.raises(PhotoError, match="damaged: part of its data is zeros"):
+        read(data[:8192] + bytes(1024) + data[40_960:])
+
+
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "BMP", "TIFF"])
 def test_plain_grey_and_black_are_no_sign_of_damage(read, kind):
     rows, columns = np.indices((800, 1000))

@@ -108,7 +108,7 @@ def test_new_keywords_do_not_hide_the_keepers_own(shelf):
 @pytest.mark.parametrize(
     ("ours", "theirs", "word"),
     [
-        ({"Rating": 3}, {"Rating": 5}, "rating is “3” and its keeper's is “5”"),
+        ({"Rating": 3}, {"Rating": 5}, "the rating “3” and its keeper “5”"),
         ({"Label": "Red"}, {"Label": "Blue"}, "label"),
         ({"Description": "a"}, {"Description": "b"}, "caption"),
         (

@@ -58,6 +58,14 @@ def test_a_keeper_is_followed(shelf, trash, fate):
     assert shelf.library.aside() == (0, 0)
 
 
+def test_a_keeper_that_has_been_stripped_since_keeps_its_spare(shelf, trash):
+    run("exiftool", "-q", "-overwrite_original", "-Title=Summer", shelf.keeper)
+    shelf.copy(shelf.keeper, "Backup/a.jpg")
+    shelf.tidy()
+    run("exiftool", "-q", "-overwrite_original", "-all=", shelf.keeper)
+    assert shelf.library.empty_aside().stayed[0].reason == "its keeper has lost its title"
+
+
 def test_a_file_that_has_changed_while_aside_is_left(shelf, trash):
     shelf.tidy()
     shelf.aside.write_bytes(jpeg(2))

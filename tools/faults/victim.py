@@ -1,22 +1,25 @@
-"""Running `upkin` in a fork of this process, which dies by SIGKILL at its Nth step.
+"""Running `upkin` in a fork of this process, which meets a fault at its Nth step.
 
 A step is an SQL statement that writes or commits, or the opening, flushing, renaming or removing
 of a file in the working folder. Workers change nothing on disk, so their jobs run in the fork, and
 what they have made of a photo is kept for later runs.
 """
 
+import errno
 import gc
 import hashlib
 import importlib
 import os
 import pickle
 import pkgutil
+import resource
 import signal
 import sqlite3
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,7 +31,17 @@ from upkin.core.errors import PhotoError
 from upkin.core.workers import Workers
 from upkin.indexing import analyse, intake
 from upkin.orientation.engines import prepare_engine
+from upkin.tidying import trash
 from upkin.watch.changes import Changes
+
+FAULTS = KILL, FULL_DISK, READ_ONLY, NAME_TAKEN = (
+    "kill",
+    "full disk",
+    "read-only folder",
+    "name taken",
+)
+STRANGER = b"another program's file"
+"""What takes the name that the next photo or sidecar is renamed to."""
 
 
 class Outcome(NamedTuple):
@@ -61,7 +74,7 @@ def warm_up(cache: Path) -> None:
     gc.freeze()  # or a collection in each fork would copy every page
 
 
-def run(command: Sequence[str], folder: Path, fatal: int = 0) -> Outcome:
+def run(command: Sequence[str], folder: Path, fatal: int = 0, fault: str = KILL) -> Outcome:
     """With `fatal` at 0 it lives. It has its own index in `folder`, and meets no gallery."""
     log = folder.with_name("output")
     reading, writing = os.pipe()
@@ -80,7 +93,8 @@ def run(command: Sequence[str], folder: Path, fatal: int = 0) -> Outcome:
         os.environ["UPKIN_HOME"] = str(folder / "home")
         os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = str(folder / "none")
         sys.argv[1:] = command
-        counter = _Steps(fatal, str(folder))
+        counter = _Steps(fatal, fault, str(folder))
+        trash.send2trash = partial(_to_own_trash, folder / "trash")
         _stop_watching_when_idle()
         try:
             main()
@@ -102,8 +116,8 @@ def _analysed(job: analyse.AnalysisJob, cache: Path) -> analyse.Analysed:
 
 
 class _Steps:
-    def __init__(self, fatal: int, folder: str) -> None:
-        self._fatal, self.taken = fatal, 0
+    def __init__(self, fatal: int, fault: str, folder: str) -> None:
+        self._fatal, self._fault, self.taken = fatal, fault, 0
         connect, fsync, rename = sqlite3.connect, os.fsync, os.replace
 
         def on_statement(sql: str) -> None:
@@ -128,14 +142,36 @@ class _Steps:
             changes = writes or event in ("os.rename", "os.remove", "os.link", "os.utime")
             if changes and str(arguments[0]).startswith(folder):
                 self.take()
+                if 0 < fatal <= self.taken and str(arguments[0]).startswith(f"{folder}/photos"):
+                    self._hinder(event, arguments)
 
         sqlite3.connect, os.fsync, os.replace = traced_connect, traced_fsync, traced_replace
         sys.addaudithook(on_audit)
 
     def take(self) -> None:
         self.taken += 1
-        if self.taken == self._fatal:
+        if self.taken == self._fatal and self._fault == KILL:
             os.kill(os.getpid(), signal.SIGKILL)
+        if self.taken == self._fatal and self._fault == FULL_DISK:
+            for stream in (1, 2):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))  # every write fails, SQLite's too
+
+    def _hinder(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if self._fault == READ_ONLY:
+            raise OSError(errno.EROFS, os.strerror(errno.EROFS), arguments[0])
+        moves = event == "os.rename" and str(arguments[0]).endswith((".jpg", ".xmp"))
+        if self._fault == NAME_TAKEN and moves and "/photos/" in str(arguments[1]):
+            self._fault = ""
+            for path, data in (arguments[1], STRANGER), ("taken", os.fsencode(arguments[1])):
+                with open(path, "xb") as file:
+                    file.write(data)
+
+
+def _to_own_trash(trash: Path, path: str) -> None:
+    trash.mkdir(exist_ok=True)
+    os.rename(path, trash / os.path.basename(path))
 
 
 def _stop_watching_when_idle() -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from upkin import indexing, tidying
 from upkin.api.base import AnyPaths, AnyProgress, Base, as_paths, as_progress, operation
 from upkin.core.progress import Progress
+from upkin.library.following import scanned_folders
 from upkin.library.library import Library, open_library
 from upkin.photos.paths import all_canonical
 from upkin.tidying.results import SetAside, Tidied
@@ -39,7 +40,9 @@ class Tidying(Base):
     ) -> Tidied:
         """Set aside these spares, or all in these folders, wherever their keepers are."""
         inside = all_canonical(as_paths(paths))
-        roots = [*inside, *all_canonical(self.settings().folders)]
+        with open_library() as library:
+            scanned = scanned_folders(library.index)
+            roots = [*inside, *scanned, *all_canonical(self.settings().folders)]
         return self._set_aside(tidying.plan.Request(inside, roots), dry_run, as_progress(progress))
 
     @operation

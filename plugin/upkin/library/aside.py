@@ -9,8 +9,9 @@ from typing import Any, Literal, NamedTuple
 
 from upkin.library.database import Database
 
-State = Literal["leaving", "aside", "returning", "trashed"]
-"""A state in -ing is stored before the files move, so they may lie at either end."""
+State = Literal["leaving", "aside", "returning", "back", "trashed"]
+"""A state in -ing is stored before the files move, so they may lie at either end. One that
+is `back` lies at home, and its keeper still has what it was given."""
 
 _COLUMNS = (
     "id, step, state, path, moved_to, content, size, keeper, keeper_content,"

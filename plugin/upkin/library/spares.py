@@ -3,10 +3,12 @@
 import json
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from upkin.library.index import Index
 
+_PATHS_AT_ONCE = 1000
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 
 
@@ -35,7 +37,11 @@ class Pair(NamedTuple):
     """Whether the index has the spare's bytes under a path that is no member of the group."""
 
 
-def spares_with_keepers(index: Index) -> list[Pair]:
+def spares_with_keepers(index: Index, paths: Sequence[Path]) -> list[Pair]:
+    """In the groups that have a member among or below these paths."""
+    groups: set[int] = set()
+    for start in range(0, len(paths), _PATHS_AT_ONCE):
+        groups.update(index.links.group_ids("copy", paths[start : start + _PATHS_AT_ONCE]))
     columns = (
         "{0}.id, {0}.folder, {0}.name, {0}.size, {0}.mtime, {0}.content,"
         " 1.0 * {0}.width / {0}.height, {0}.embedded, coalesce({0}.shown, {0}.embedded),"
@@ -47,9 +53,10 @@ def spares_with_keepers(index: Index) -> list[Pair]:
         "  SELECT 1 FROM members WHERE photo = t.id AND kind = 'copy' AND place IS NOT NULL))"
         " FROM members best CROSS JOIN members seat USING (group_id)"
         " CROSS JOIN photos s ON s.id = seat.photo CROSS JOIN photos k ON k.id = best.photo"
-        " WHERE best.role = 'keep' AND best.place IS NOT NULL AND k.usable"
-        " AND seat.role = 'spare' AND seat.place IS NOT NULL AND s.usable"
-        " ORDER BY s.folder, s.name"
+        f" WHERE best.group_id {_AMONG} AND best.role = 'keep' AND best.place IS NOT NULL"
+        " AND seat.role = 'spare' AND seat.place IS NOT NULL AND s.usable AND k.usable"
+        " ORDER BY s.folder, s.name",
+        (json.dumps(list(groups)),),
     )
     return [Pair(_file(row[:11]), _file(row[11:22]), row[22], bool(row[23])) for row in rows]
 
@@ -66,8 +73,8 @@ def are_still_spare(index: Index, pairs: Sequence[Pair]) -> set[int]:
     return {pair.spare.id for pair in pairs if keepers.get(pair.spare.id) == pair.keeper.id}
 
 
-def take_out(index: Index, photos: Sequence[int]) -> list[int]:
-    """These photos have been set aside. Returns those whose tags are to be written anew.
+def take_out(index: Index, photos: Sequence[int]) -> tuple[list[int], list[int]]:
+    """These photos have been set aside. Returns those to tag anew, and those to regroup.
 
     A role is held against the keeper alone, so the others keep theirs and nothing is compared. A
     group in which no spare is left is put on the list to regroup, unless it has ended.
@@ -103,12 +110,12 @@ def take_out(index: Index, photos: Sequence[int]) -> list[int]:
         )
         ended = f"SELECT id FROM groups WHERE id {_AMONG} AND size = 0"
         execute(f"UPDATE members SET place = NULL WHERE group_id IN ({ended})", groups)
-        execute(
+        listed = index.database.column(
             f"INSERT OR IGNORE INTO to_regroup SELECT photo {seated}"
-            " AND (SELECT spares FROM groups WHERE id = group_id) = 0",
+            " AND (SELECT spares FROM groups WHERE id = group_id) = 0 RETURNING photo",
             groups,
         )
-    return tagged
+    return tagged, listed
 
 
 def _file(row: Sequence) -> File:

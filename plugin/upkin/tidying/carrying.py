@@ -98,15 +98,24 @@ class Carrier:
         with self._library.index.transaction():
             written = zip(self._sidecars(keeper), entry.carried.get("sidecars", ()), strict=False)
             for (path, sidecar), (before, after) in written:
-                if not path.exists() or path.read_bytes().decode() == before:
+                if not path.exists() or (data := path.read_bytes()).decode() == before:
                     continue
-                self._look_again(keeper, forget_tags=True)
-                if _digest(annotating.users_part(path.read_bytes(), self._root)) != after:
-                    sidecar.edit_for_user(lambda now: annotating.remove_annotations(now, carried))
-                elif before is None:
-                    path.unlink()
-                else:
-                    write_atomically(path, before.encode())
+                packet = annotating.users_part(data, self._root)
+                now = _digest(packet)
+                annotating.remove_annotations(packet, carried)
+                if now == after:
+                    self._look_again(keeper, forget_tags=True)
+                    path.unlink() if before is None else write_atomically(path, before.encode())
+                elif now != _digest(packet):
+                    self._look_again(keeper)
+                    sidecar.edit_for_user(lambda own: annotating.remove_annotations(own, carried))
+
+    def lost_by(self, keeper: Path, spare: Path) -> list[str]:
+        """What the spare's file holds, and the keeper no longer has in any form."""
+        sidecars = [self._galleries.private_sidecar(keeper), find_sidecar(keeper).read]
+        has = self._outside(sidecars, self._galleries.held([keeper]).get(keeper))[0]
+        names = has.over(self._inside(keeper)[0]).names()
+        return [name for name in self._inside(spare)[0].names() if name not in names]
 
     def _adding(
         self, entry: Entry, legacy: Legacy, number: int, path: Path
@@ -209,10 +218,11 @@ def _conflict(name: str, own: Annotations, keepers: Annotations) -> str:
     if name == "faces":
         return "it and its keeper have different faces marked"
     one, other = (each.values[name] for each in (own, keepers))
-    return f"its {name} is “{_short(one)}” and its keeper's is “{_short(other)}”"
+    return f"it has the {name} “{_short(one)}” and its keeper “{_short(other)}”"
 
 
 def _short(text: str) -> str:
+    text = " ".join(text.split())
     return text if len(text) <= 40 else f"{text[:39]}…"
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from upkin.core.errors import PhotoError
 from upkin.core.workers import Workers
+from upkin.photos.cloud import require_local
 from upkin.photos.content import KEY_BYTES
 from upkin.tidying.results import Stays
 
@@ -112,6 +113,7 @@ def _changed(which: str) -> Stays:
 
 
 def _open(path: str, files: ExitStack) -> tuple[int, os.stat_result]:
+    require_local(path)
     files.callback(os.close, descriptor := os.open(path, _READING))
     if not stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
         raise OSError(0, "it is not a regular file")

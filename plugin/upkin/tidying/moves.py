@@ -45,9 +45,12 @@ class Mover:
     def __init__(self, library: Library, settings: Settings) -> None:
         self.library, self.galleries = library, Galleries.load()
         self._aside, self._index = library.journal.aside, library.index
-        self._carrier = Carrier(library, self.galleries)
+        self.carrier = Carrier(library, self.galleries)
         self._syncer = Syncer(library, replace(settings, auto_turn=False), deciding=True)
         self._to_sync: set[int] = set()
+        self._to_regroup: list[int] = []
+        self.unreturned: dict[int, str] = {}
+        """By entry: why what it gave could not be taken back. Its step is then still to undo."""
 
     def left(self, entries: Sequence[Entry], photos: Sequence[int] | None = None) -> None:
         """These files lie aside now. `photos` are their records, if the caller has them."""
@@ -57,7 +60,9 @@ class Mover:
         if photos is None:
             known = (self._index.photos.at(path) for path in paths if not os.path.lexists(path))
             photos = [photo.id for photo in known if photo]
-        self._to_sync.update(spares.take_out(self._index, photos))
+        tagged, ungrouped = spares.take_out(self._index, photos)
+        self._to_sync.update(tagged)
+        self._to_regroup += ungrouped
         self._note_keepers(entries)
         self.galleries.left(paths)
         self._aside.set_state(entries, "aside")
@@ -66,14 +71,11 @@ class Mover:
         """These files have not moved, and are not going to."""
         if entries:
             self._take_back(entries)
-            self.galleries.returned([Path(entry.path) for entry in entries])
-            prune_folders(entry.moved_to for entry in entries)
-            self._aside.remove(entries, undone=False)
+            self._close(entries, undone=False)
 
     def returned(self, entries: Sequence[Entry]) -> dict[int, Record | None]:
         """These files are back. Returns how each stands that the index knows, by entry."""
         self._take_back(entries)
-        self.galleries.returned([Path(entry.path) for entry in entries])
         photos = {}
         with self._index.transaction():
             for entry in entries:
@@ -82,14 +84,11 @@ class Mover:
                 if photo and known and (photo.size, photo.mtime) == _size_and_time(status):
                     self._index.photos.refresh(photo.id, status)
                     photos[entry.id] = photo.id
-        others = set(self._index.photos.touched()) - self._to_sync
-        linking.regroup.regroup_around(self.library, list(photos.values()))
-        self._to_sync.update(set(self._index.photos.touched()) - others)
+        self._regroup(list(photos.values()))
         tasks = self._syncer.sync_all(zip(photos.values(), repeat(None)))
         records = {entry: task.record for entry, task in zip(photos, tasks, strict=True)}
         self._to_sync.difference_update(photos.values())
-        prune_folders(entry.moved_to for entry in entries)
-        self._aside.remove(entries, undone=True)
+        self._close(entries, undone=True)
         return records
 
     def trashed(self, entries: Sequence[Entry]) -> None:
@@ -98,10 +97,7 @@ class Mover:
 
     def update_tags(self) -> None:
         """Of the photos that stay. What a kill leaves of this, the next scan does."""
-        if waiting := self._index.links.to_regroup(-1):
-            others = set(self._index.photos.touched())
-            linking.regroup.regroup_around(self.library, waiting)
-            self._to_sync.update(set(self._index.photos.touched()) - others)
+        self._regroup(self._to_regroup)
         list(self._syncer.sync_all(zip(sorted(self._to_sync), repeat(None)), in_scope=False))
         self._to_sync.clear()
         self._syncer.notify_hosts()
@@ -134,14 +130,27 @@ class Mover:
             self.called_off([entry])
         # Else its drive is away, and the entry waits for it.
 
+    def _regroup(self, photos: Sequence[int]) -> None:
+        if photos:
+            others = set(self._index.photos.touched())
+            linking.regroup.regroup_around(self.library, photos)
+            self._to_sync.update(set(self._index.photos.touched()) - others)
+
     def _take_back(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
+            self.unreturned.pop(entry.id, None)
             if entry.carried:
                 try:
-                    self._carrier.take_back(entry)
+                    self.carrier.take_back(entry)
                 except (OSError, UpkinError, ValueError) as error:
-                    log.warning("%s keeps what it got from %s. %s", entry.keeper, entry.path, error)
+                    self.unreturned[entry.id] = f"{entry.keeper} still has what it got: {error}"
         self._note_keepers(entries)
+        self.galleries.returned([Path(entry.path) for entry in entries])
+
+    def _close(self, entries: Sequence[Entry], undone: bool) -> None:
+        prune_folders(entry.moved_to for entry in entries)
+        self._aside.set_state([each for each in entries if each.id in self.unreturned], "back")
+        self._aside.remove([each for each in entries if each.state != "back"], undone=undone)
 
     def _note_keepers(self, entries: Sequence[Entry]) -> None:
         keepers = (self._index.photos.at(Path(each.keeper)) for each in entries if each.carried)

@@ -36,12 +36,13 @@ class Request:
     """Nothing here moves, and a keeper must be here or under `paths`. None: it may be anywhere."""
     identical: bool = False
     keepers: dict[str, str] | None = None
-    """In place of `paths`: each spare with the keeper that a plan showed for it."""
+    """Each spare with the keeper that a plan showed for it."""
 
     @classmethod
     def of_plan(cls, moves: Sequence[Spare]) -> Self:
         roots = {Path(aside_folder_of(move.moved_to or "")).parent for move in moves}
-        return cls((), list(roots), keepers={move.path: move.keeper or "" for move in moves})
+        keepers = {move.path: move.keeper or "" for move in moves}
+        return cls(list(map(Path, keepers)), list(roots), keepers=keepers)
 
 
 class Move(NamedTuple):
@@ -69,7 +70,7 @@ def choose(library: Library, request: Request) -> tuple[list[Pair], list[Spare]]
     """The spares that may move as far as the request goes, and those that it must leave."""
     inside, kept = Under(request.paths), Under(request.keep or ())
     pairs, left, planned = [], [], dict(request.keepers or {})
-    for pair in spares_with_keepers(library.index):
+    for pair in spares_with_keepers(library.index, request.paths):
         spare, keeper = pair.spare, pair.keeper
         if request.keepers is not None:
             if planned.get(spare.path) != keeper.path:

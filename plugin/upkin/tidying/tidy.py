@@ -201,11 +201,12 @@ def _bring_back(
         context.rescan(folder)
     yield from failures
     for step, entry in back:
-        yield Undone(step, _returned(records.get(entry.id) or Record(entry.path, "unsure", 0, 0.0)))
+        record = records.get(entry.id) or Record(entry.path, "unsure", 0, 0.0)
+        yield Undone(step, _returned(record), failed=mover.unreturned.get(entry.id))
 
 
 def _returned(record: Record) -> Record:
-    return record._replace(changed=(*record.changed, "place"))
+    return record._replace(changed=(*record.changed, "file"))
 
 
 def where_it_lies(entry: Entry) -> Entry:

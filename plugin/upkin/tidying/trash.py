@@ -72,8 +72,8 @@ def _empty(
         }
         outcomes = dict(zip(checks, check_all(list(checks.values()), workers), strict=True))
         for number, heir in last.items():
-            if not _has_its_pixels(mover.library, heir):
-                outcomes[number] = Stays("its keeper has been edited or compressed again")
+            if heir.keeper_content != heir.first.content and isinstance(outcomes[number], Checked):
+                outcomes[number] = _loss(mover, heir, checks[number]) or outcomes[number]
         gone = []
         for entry in batch:
             try:
@@ -99,13 +99,17 @@ def _last_in_line(entry: Entry, successors: dict[tuple[str, bytes], Entry]) -> E
     return entry
 
 
-def _has_its_pixels(library: Library, entry: Entry) -> bool:
-    """The journal follows a keeper through any saving, and only new metadata is harmless."""
-    if entry.keeper_content == entry.first.content:
-        return True
-    photo = library.index.photos.at(Path(entry.keeper))
+def _loss(mover: Mover, entry: Entry, check: Check) -> Stays | None:
+    """The journal follows a keeper through any saving, and only more metadata is harmless."""
+    photo = mover.library.index.photos.at(Path(entry.keeper))
     now = photo and photo.analysis and (photo.analysis.content, photo.analysis.picture)
-    return bool(entry.first.picture) and now == (entry.keeper_content, entry.first.picture)
+    if not entry.first.picture or now != (entry.keeper_content, entry.first.picture):
+        return Stays("its keeper has been edited or compressed again")
+    try:
+        lost = mover.carrier.lost_by(Path(check.keeper), Path(check.spare))
+    except Stays as why:
+        return why
+    return Stays(f"its keeper has lost its {' and '.join(lost)}") if lost else None
 
 
 def _hand_in(entry: Entry, check: Check | None, outcome: Checked | Stays | None) -> bool:

@@ -7,7 +7,8 @@ from typing import BinaryIO
 import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
-from upkin.core.errors import IncompleteError
+from upkin.core.errors import IncompleteError, PhotoError
+from upkin.photos.formats import jpeg_stream
 from upkin.photos.formats.endings import ENDS_EARLY, ENDS_IN_ZEROS
 from upkin.photos.pixels import (
     MAX_PIXELS,
@@ -46,6 +47,8 @@ def read(file: BinaryIO, short_side: int) -> Photo:
     size = reduced_size(width, height, short_side)
     _decode(image, size, len(data))
     if _ends_grey(image) and _runs_out(data, scan, image, size):
+        if damage := jpeg_stream.find_damage(data, jpeg_stream.parse(data)):
+            raise PhotoError(f"the file is damaged: {damage}")
         raise IncompleteError(
             "the JPEG data ends early, which leaves the bottom of the picture grey"
         )
