@@ -5,6 +5,6 @@ from tools.options import run_sections
 if __name__ == "__main__":
     run_sections(
         "tools.benchmark",
-        ("scan", "rescan", "watch", "turns", "scale", "review", "series", "decoding"),
+        ("scan", "rescan", "watch", "turns", "scale", "review", "series", "decoding", "tidy"),
         __doc__,
     )
