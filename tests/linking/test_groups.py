@@ -12,7 +12,7 @@ from upkin.indexing.analyse import AnalysisJob, analyse
 from upkin.indexing.analyses import model_name
 from upkin.library.index import discard_index
 from upkin.library.library import open_library
-from upkin.linking.groups import list_groups, separate, take_back
+from upkin.linking.groups import get_group, separate, take_back
 from upkin.linking.related import related_to_file, related_to_indexed
 from upkin.sync.rules import Ask
 
@@ -65,15 +65,15 @@ def test_a_file_that_went_since_the_scan_is_no_reason_to_delete_another(linked, 
     assert "Left out 1 copy group" in printed.err
 
 
-def test_groups_come_a_page_at_a_time(linked):
+def test_groups_can_be_cut_short_and_ordered_by_the_room_that_spares_take(linked):
     for seed in (2, 3):
         shutil.copy(linked.save(f"{seed}.jpg", picture(seed)), linked.path(f"{seed} too.jpg"))
     linked.scan()
     with open_library() as library:
-        first = list_groups(library.index, "copy", limit=2, members=2)
-        assert [(g.id, g.size, len(g.members)) for g in first] == [(1, 3, 2), (2, 2, 2)]
-        assert [group.id for group in list_groups(library.index, "copy", offset=2)] == [3]
-        by_space = list_groups(library.index, "copy", by_space=True)
+        first = get_group(library.index, 1, members=2)
+        assert (first.size, len(first.members)) == (3, 2)
+        ids = library.index.links.group_ids("copy", by_space=True)
+        by_space = [get_group(library.index, group) for group in ids]
     room = [group.spare_bytes for group in by_space]
     assert room == sorted(room, reverse=True) and room[0] > room[-1]
 

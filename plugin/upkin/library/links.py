@@ -12,9 +12,6 @@ from upkin.similarity.link import Difference, Link
 
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 
-_FEW = 20_000
-"""Up to so many photos in a folder, its groups are found from those, and not from all groups."""
-
 
 class Described(NamedTuple):
     folder: bytes
@@ -105,51 +102,34 @@ class Links:
         return int(self._database.value(sql, (kind,)))
 
     def group_ids(
-        self,
-        kind: str,
-        under: Sequence[Path] = (),
-        *,
-        by_space: bool = False,
-        offset: int = 0,
-        limit: int = -1,
+        self, kind: str, under: Sequence[Path] = (), *, by_space: bool = False, limit: int = -1
     ) -> list[int]:
         """Of the groups with a member under one of these paths, or of all."""
-        groups, values = self._groups_under(kind, under, all_of_them=limit < 0)
+        groups, values = self._groups_under(kind, under)
         order = "spare_bytes DESC, id" if by_space else "id"
-        sql = f"SELECT id FROM {groups} ORDER BY {order} LIMIT ? OFFSET ?"
-        return self._database.column(sql, (*values, limit, offset))
+        sql = f"SELECT id FROM {groups} ORDER BY {order} LIMIT ?"
+        return self._database.column(sql, (values, limit))
 
     def totals(self, kind: str, under: Sequence[Path] = ()) -> Totals:
-        groups, values = self._groups_under(kind, under, all_of_them=True)
+        groups, values = self._groups_under(kind, under)
         sql = f"SELECT count(*), total(spares), total(spare_bytes) FROM {groups}"
-        return Totals._make(map(int, self._database.execute(sql, values).fetchone()))
+        return Totals._make(map(int, self._database.execute(sql, (values,)).fetchone()))
 
-    def _groups_under(
-        self, kind: str, under: Sequence[Path], all_of_them: bool
-    ) -> tuple[str, list[object]]:
+    def _groups_under(self, kind: str, under: Sequence[Path]) -> tuple[str, str]:
+        """A table to select from, and its one parameter."""
         if not under:
-            return "groups WHERE kind = ? AND size > 0", [kind]
-        bounds = [bound for path in under for bound in _bounds(path)]
-        # As a table, since a condition for each of a thousand named files would be too deep.
-        paths = f"(VALUES {', '.join(['(?, ?, ?)'] * (len(bounds) // 3))})"
-        inside = "folder >= column1 AND folder < column2 AND (column3 IS NULL OR name = column3)"
-        photos = f"{paths} CROSS JOIN photos ON {inside}"
-        seat = "photo = photos.id AND place IS NOT NULL"
-        many = f"SELECT 1 FROM {photos} LIMIT 1 OFFSET {_FEW}"
-        if not all_of_them and self._database.value(many, bounds):
-            theirs = f"members CROSS JOIN photos ON {seat} CROSS JOIN {paths} ON {inside}"
-            has_one = f"EXISTS (SELECT 1 FROM {theirs} WHERE group_id = groups.id)"
-            return f"groups WHERE kind = ? AND size > 0 AND {has_one}", [kind, *bounds]
-        theirs = f"SELECT group_id FROM {photos} CROSS JOIN members ON {seat} AND kind = ?"
-        return f"groups WHERE id IN ({theirs})", [*bounds, kind]
+            return "groups WHERE kind = ? AND size > 0", kind
+        sql = (
+            "SELECT group_id FROM photos CROSS JOIN members ON photo = id AND kind = ?1"
+            " WHERE place IS NOT NULL AND (folder = ?2 AND name = ?3 OR folder = ?4"
+            " OR folder >= ?5 AND folder < ?6)"
+        )
+        ids = {id_ for path in under for id_ in self._database.column(sql, (kind, *_bounds(path)))}
+        return f"groups WHERE id {_AMONG}", json.dumps(list(ids))
 
     def summary(self, group: int) -> Summary | None:
         sql = "SELECT kind, size, spare_bytes FROM groups WHERE id = ? AND size > 0"
         return next(map(Summary._make, self._database.execute(sql, (group,)).fetchall()), None)
-
-    def kind_and_size(self, group: int) -> tuple[str, int] | None:
-        sql = "SELECT kind, size FROM groups WHERE id = ? AND size > 0"
-        return next(iter(self._database.execute(sql, (group,)).fetchall()), None)
 
     # Links.
 
@@ -297,9 +277,8 @@ def _link_from(content: bytes, row: Sequence[Any]) -> Link:
     return link if first == content else link.reversed()
 
 
-def _bounds(path: Path) -> tuple[bytes | None, ...]:
-    """Three times a range of folders and a name or None: the file, the folder, those below it."""
-    parent, name, own = map(os.fsencode, (path.parent, path.name, path))
+def _bounds(path: Path) -> tuple[bytes, ...]:
+    """The path as a folder and a name, as a folder, and as the range of the folders below it."""
     below = os.fsencode(os.path.join(path, ""))
     after = below[:-1] + bytes([below[-1] + 1])
-    return parent, parent + b"\0", name, own, own + b"\0", None, below, after, None
+    return *map(os.fsencode, (path.parent, path.name, path)), below, after

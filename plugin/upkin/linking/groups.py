@@ -46,21 +46,6 @@ class Group:
         return next(member for member in self.members if member.role in (KEEP, BEST))
 
 
-def list_groups(
-    index: Index,
-    kind: str,
-    *,
-    under: Sequence[Path] = (),
-    by_space: bool = False,
-    offset: int = 0,
-    limit: int = 50,
-    members: int = -1,
-) -> list[Group]:
-    """A page of the groups that have a member under one of these canonical paths, or of all."""
-    ids = index.links.group_ids(kind, under, by_space=by_space, offset=offset, limit=limit)
-    return list(filter(None, (get_group(index, group, members) for group in ids)))
-
-
 def all_groups(index: Index, kind: str, under: Sequence[Path] = ()) -> Iterator[Group]:
     return filter(None, (get_group(index, group) for group in index.links.group_ids(kind, under)))
 
