@@ -151,6 +151,16 @@ class History:
         """Those that have not been undone, of all runs, newest first."""
         return self._select("content = ? AND path = ?", content, os.fsencode(path))
 
+    def later_run(self, step: Step, *kinds: str) -> int | None:
+        """The newest other run that has changed the step's photo in these ways, and still stands."""
+        run: int | None = self._database.value(
+            "SELECT max(later.run) FROM steps JOIN steps AS later USING (content, path)"
+            " WHERE steps.id = ? AND later.id > steps.id AND later.run != steps.run"
+            f" AND later.state != 'undone' AND later.kind IN ({','.join('?' * len(kinds))})",
+            (step.id, *kinds),
+        )
+        return run
+
     def current(self, step: Step) -> Step:
         """The step with the place and content that its photo has now."""
         return next(iter(self._select("id = ?", step.id)), step)

@@ -11,6 +11,7 @@ from upkin.core.settings import Settings
 from upkin.library.history import Step
 from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
+from upkin.sync.rules import record_of
 
 _MARKED_AT_ONCE = 200
 
@@ -54,6 +55,16 @@ class Undoing:
         self.rescan(step.path.parent)
         return self.locate(step)
 
+    def superseded(self, step: Step, *kinds: str) -> Undone | None:
+        """The outcome for a step whose photo a later run has changed in one of these ways."""
+        if not (run := self.library.journal.history.later_run(step, *kinds)):
+            return None
+        photo = self.library.index.photos.at(step.path)
+        record = None
+        if photo and photo.analysis:
+            record = record_of(photo.path, photo.standing, photo.analysis, photo.shown)
+        return Undone(step, record, left=f"run {run} has changed it since; undo that first")
+
     def missing(self, step: Step) -> Undone:
         """The outcome for a step whose photo `locate` does not find."""
         if self.library.journal.history.current(step).path.exists():
@@ -72,6 +83,7 @@ recorded and never carried out.
 def undo_run(context: Undoing, run: int, undoers: Mapping[str, Undoer]) -> Iterator[Undone]:
     history = context.library.journal.history
     finished: list[Undone] = []
+    pretended: set[Path] = set()  # in a dry run, a step is not in the way of those before it
 
     def mark() -> None:
         if not context.dry_run:
@@ -83,6 +95,10 @@ def undo_run(context: Undoing, run: int, undoers: Mapping[str, Undoer]) -> Itera
     for kind, steps in groupby(history.steps(run), lambda step: step.kind):
         # Undoing a later step may have moved a photo, or given it its earlier bytes back.
         for outcome in undoers[kind](context, [history.current(step) for step in steps]):
+            if outcome.step.path in pretended:
+                outcome = outcome._replace(left=None)
+            elif context.dry_run and not (outcome.left or outcome.failed):
+                pretended.add(outcome.step.path)
             if not outcome.failed:
                 finished.append(outcome)
             if len(finished) >= _MARKED_AT_ONCE:

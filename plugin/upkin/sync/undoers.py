@@ -18,7 +18,9 @@ _CHANGING = "it changed or vanished while it was being read"
 def undo_turns(context: Undoing, steps: Sequence[Step]) -> Iterator[Undone]:
     syncer, found = _syncer(context), []
     for step in steps:
-        if photo := context.locate(step):
+        if outcome := context.superseded(step, "turn", "embed", "tidy"):
+            yield outcome
+        elif photo := context.locate(step):
             found.append((step, photo.id))
         else:
             yield context.missing(step)
@@ -31,7 +33,9 @@ def undo_turns(context: Undoing, steps: Sequence[Step]) -> Iterator[Undone]:
 def undo_embeds(context: Undoing, steps: Sequence[Step]) -> Iterator[Undone]:
     syncer = _syncer(context)
     for step in steps:
-        if not (photo := context.locate(step)):
+        if outcome := context.superseded(step, "embed", "tidy"):
+            yield outcome
+        elif not (photo := context.locate(step)):
             yield context.missing(step)
         elif embed.is_overruled(photo, step):
             left = "another orientation has been written into the file since"
