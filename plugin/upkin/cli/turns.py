@@ -1,5 +1,6 @@
 """`upkin apply`, `turn`, `history`, `undo` and `reset`."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -55,8 +56,12 @@ def turn(direction: str, paths: Sequence[Path], dry_run: bool, as_json: bool) ->
     It counts as your decision, whatever Upkin thinks of them. Mirror swaps left and right, as for
     a slide that was scanned from the wrong side. The photo files stay as they are.
     """
-    with _report(as_json) as report:
-        Library().turn(direction, paths, dry_run=dry_run, progress=report)
+    try:
+        with _report(as_json) as report:
+            Library().turn(direction, paths, dry_run=dry_run, progress=report)
+    except KeyboardInterrupt:
+        say("Stopped. To turn none twice, undo what `upkin history` lists of it before you go on.")
+        sys.exit(130)
     verb = "mirror" if direction == "mirror" else "turn"
     done = f"Would {verb}" if dry_run else f"{verb.capitalize()}ed"
     say(f"{done} {count(_turned(report), 'photo')}.")

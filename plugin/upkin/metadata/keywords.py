@@ -49,24 +49,32 @@ def add_tags(packet: Packet, record: Record, embedded_keywords: Callable[[], lis
     if not record.tags:
         return record
     keywords = user_keywords(packet) or embedded_keywords()
-    filled, blank = {}, []
+    filled, blank, added = {}, [], {}
     for name in WRITTEN:
         copies = []
         if not packet.items(name):
             copies = list(dict.fromkeys(_in_field(each, name) for each in keywords))
             filled[name] = digest(copies)
             blank += [name] if name in packet.properties else []
-        ours = [_spelled(tag, name) for tag in sorted(record.tags)]
-        packet.append(name, copies + ours, "Seq" if name == TAGS_LIST else "Bag")
+        added[name] = copies + [_spelled(tag, name) for tag in sorted(record.tags)]
+    present = [name for name in WRITTEN if name in packet.properties]
+    # New fields last, since adding one needs no look at the packet.
+    for name in sorted(WRITTEN, key=lambda name: name not in present):
+        kind = "Seq" if name == TAGS_LIST else "Bag"
+        if name in present:
+            packet.append(name, added[name], kind)
+        else:
+            packet.add({name: added[name]}, kind)
     return replace(record, filled=filled, blank=tuple(blank))
 
 
 def remove_tags(packet: Packet, record: Record, root: str) -> None:
-    """Take out every tag of ours, and the copies in each field that nobody has edited since."""
+    """Take out our record, each tag of ours, and the copies that nobody has edited since."""
     everywhere = (tag for name in FIELDS for tag in _read(packet, name, record.tags))
     ours = record.tags | {tag for tag in everywhere if tag.startswith(f"{root}|")}
     leaves = _leaves_left_by_digikam(packet, ours)
-    for name in (*WRITTEN, *ECHOES):
+    names, entries = packet.names_in("upkin"), []
+    for name in (name for name in (*WRITTEN, *ECHOES) if name in packet.properties):
         items = packet.items(name)
         spellings = {_spelled(tag, name) for tag in ours}
         doomed = {position for position, item in enumerate(items) if item in spellings}
@@ -75,14 +83,18 @@ def remove_tags(packet: Packet, record: Record, root: str) -> None:
         if record.filled.get(name) == digest(others) or (doomed and not others):
             doomed = set(range(len(items)))
             if name not in record.blank:
-                packet.remove(name)
+                names.append(name)
                 continue
-        packet.discard(name, doomed)
+        entries += [entry for at, entry in enumerate(packet.entries(name)) if at in doomed]
+    packet.remove(*names, entries=entries)
+    packet.remove_namespace("upkin")
     _remove_categories(packet, ours)
 
 
 def user_keywords(packet: Packet) -> list[str]:
     """The keywords that any host would show, as `a|b|c`, in a packet without our tags."""
+    if packet.properties.keys().isdisjoint(FIELDS):
+        return []
     subjects = packet.items(SUBJECT)
     paths = _hierarchical(packet, frozenset(subjects + packet.items(HIERARCHY)))
     levels = _levels_of(paths)
