@@ -128,7 +128,11 @@ def test_what_the_user_has_changed_since_stays_and_is_named(album, library):
     album.turn_by_hand("a.jpg", 3)
     library.turn("right", paths[1])
     skipped = [record.skipped for record in library.undo_run(1)]
-    assert skipped == ["it has been turned since"] * 2 + [None]
+    assert skipped == [
+        "it has been turned since",
+        "run 2 has changed it since; undo that first",
+        None,
+    ]
     assert [album.orientation(path.name) for path in paths] == [3, 3, None]
     library.undo_run()
     assert (library.find_run(), runs(library)[1]) == (None, ("apply", 3, 2))
@@ -253,7 +257,7 @@ def test_a_turn_stays_in_the_file_until_the_run_that_wrote_it_is_undone(album, l
     path = album.add("a.jpg", 1, 90)
     library.apply(path)
     library.embed_turns()
-    assert "written into the file" in library.undo_run(1)[0].skipped
+    assert "run 2" in library.undo_run(1)[0].skipped
     library.undo_run(2)
     assert (declared(path), album.orientation("a.jpg")) == (1, 6)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from upkin import linking
@@ -27,7 +28,7 @@ from upkin.photos.names import is_photo
 from upkin.photos.paths import all_canonical, canonical
 from upkin.photos.walk import Listing, outermost
 from upkin.sync.rules import Ask, Request, record_of
-from upkin.sync.syncer import Syncer
+from upkin.sync.syncer import UNSTEADY, Syncer
 
 
 def scan(
@@ -59,8 +60,8 @@ def scan(
         unread, unreported = _survey(stages, progress, request)
         if unread:
             progress.stage("Reading photos", len(unread))
-        for added in stages.add(unread, progress.advance):
-            progress.record(stages.conclude(added, request))
+        for record in stages.conclude_all(stages.add(unread, progress.advance), request):
+            progress.record(record)
         for findings in unreported:
             _report_unchanged(stages, findings, progress, request)
         stages.finish(progress)
@@ -135,16 +136,30 @@ class Stages:
             return Record.of_error(added.path, added.error)
         return self.sync(added.photo, request)
 
+    def conclude_all(self, batch: Iterable[Added], request: Request | None) -> Iterator[Record]:
+        for failed, some in groupby(batch, lambda added: added.photo is None):
+            # Without a request each is reported as it comes, since the reading takes the time.
+            if failed or not request:
+                yield from map(self.conclude, some)
+            else:
+                yield from self.sync_all((added.photo for added in some if added.photo), request)
+
     def sync(self, photo: int, request: Request | None = None) -> Record:
+        return next(self.sync_all([photo], request))
+
+    def sync_all(self, photos: Iterable[int], request: Request | None = None) -> Iterator[Record]:
         index = self.library.index
-        if request is Ask.RESET and not self.syncer.dry_run:
-            if (known := index.photos.get(photo)).analysis:
-                linking.groups.forget_choices(self.library, known)
-        elif request is None:
-            index.links.regroup_copies(photo)  # Its sidecar or a gallery has news.
-        return self.syncer.sync(photo, request) or Record.of_error(
-            index.photos.get(photo).path, "the file changed or vanished while it was being read"
-        )
+
+        def prepared(photo: int) -> tuple[int, Request | None]:
+            if request is Ask.RESET and not self.syncer.dry_run:
+                if (known := index.photos.get(photo)).analysis:
+                    linking.groups.forget_choices(self.library, known)
+            elif request is None:
+                index.links.regroup_copies(photo)  # Its sidecar or a gallery has news.
+            return photo, request
+
+        for task in self.syncer.sync_all(map(prepared, photos)):
+            yield task.record or Record.of_error(index.photos.get(task.photo_id).path, UNSTEADY)
 
     def finish(self, progress: Progress, quiet: float = 0) -> None:
         """Link what has been taken in, and sync every photo whose group or verdict has changed.
@@ -160,12 +175,16 @@ class Stages:
         refresh_search(library.index)
         if touched := library.index.photos.touched():
             progress.stage("Updating tags", len(touched))
-        for photo in touched:
+
+        def is_in_scope(photo: int) -> bool:
             path = library.index.photos.get(photo).path
-            in_scope = not roots.isdisjoint((path, *path.parents))
-            if record := self.syncer.sync(photo, in_scope=in_scope):
-                progress.revised(record)
-            progress.advance()
+            return not roots.isdisjoint((path, *path.parents))
+
+        for in_scope, photos in groupby(touched, is_in_scope):
+            for task in self.syncer.sync_all(((p, None) for p in photos), in_scope=in_scope):
+                if task.record:
+                    progress.revised(task.record)
+                progress.advance()
         self.syncer.notify_hosts()
 
 
@@ -187,8 +206,8 @@ def _survey(
             continue
         for findings in stages.survey.tree(root):
             report_listing(findings.listing, stages.roots, progress)
-            for photo in findings.to_sync:
-                progress.record(stages.sync(photo, request))
+            for record in stages.sync_all(findings.to_sync, request):
+                progress.record(record)
             unread += [Path(findings.listing.folder, name) for name in findings.unread]
             if findings.unread and not request:
                 unreported.append(findings)
@@ -215,11 +234,11 @@ def _report_unchanged(
         stages.weigh(findings.listing.folder)
         if (statuses := stages.survey.statuses(findings)) and progress.sum_up(statuses):
             return
-    prefix = os.path.join(findings.listing.folder, "")
+    prefix, to_sync = os.path.join(findings.listing.folder, ""), []
     for name, known in stages.survey.unchanged(findings).items():
         photo, status, sideways = known.id, known.status, known.sideways
         if (request or photo in stages.revised) and status != "error":
-            progress.record(stages.sync(photo, request))
+            to_sync.append(photo)
         elif known.plain:
             if sideways is not None:
                 sideways = sideways_under(Orientation(known.shown), sideways)
@@ -228,6 +247,8 @@ def _report_unchanged(
             )
         else:
             progress.record(_as_stored(stages.library.index.photos.get(photo)))
+    for record in stages.sync_all(to_sync, request):
+        progress.record(record)
 
 
 def _as_stored(photo: IndexedPhoto) -> Record:

@@ -152,7 +152,7 @@ class History:
         return self._select("content = ? AND path = ?", content, os.fsencode(path))
 
     def later_run(self, step: Step, *kinds: str) -> int | None:
-        """The newest other run that has changed the step's photo in these ways, and still stands."""
+        """The newest other run, not undone, that has changed the step's photo in these ways."""
         run: int | None = self._database.value(
             "SELECT max(later.run) FROM steps JOIN steps AS later USING (content, path)"
             " WHERE steps.id = ? AND later.id > steps.id AND later.run != steps.run"

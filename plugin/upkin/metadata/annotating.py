@@ -10,7 +10,6 @@ from upkin.metadata.darktable import written_by_darktable
 from upkin.metadata.embedded import embedded_packet
 from upkin.metadata.packet import Packet
 from upkin.metadata.rdf import Node, full_name
-from upkin.metadata.record import Record
 from upkin.metadata.values import JPEG_COMMENT, read_values
 
 _TRANSLATED = {
@@ -62,10 +61,7 @@ _EXIF = (
 
 def users_part(data: bytes, root: str) -> Packet:
     """A packet without anything of Upkin's, whose tags begin with `root`. Raises ValueError."""
-    packet = Packet(data)
-    keywords.remove_tags(packet, Record.read(packet), root)
-    packet.remove_namespace("upkin")
-    return packet
+    return Packet(keywords.without_ours(data, root))
 
 
 def annotations_of_file(photo: Path, root: str) -> tuple[Annotations, Packet]:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from upkin.metadata.packet import Packet
+from upkin.metadata.packet import Packet, remembered
 from upkin.metadata.record import Record, digest
 
 TAGS_LIST = "digiKam:TagsList"
@@ -68,8 +68,11 @@ def add_tags(packet: Packet, record: Record, embedded_keywords: Callable[[], lis
     return replace(record, filled=filled, blank=tuple(blank))
 
 
-def remove_tags(packet: Packet, record: Record, root: str) -> None:
-    """Take out our record, each tag of ours, and the copies that nobody has edited since."""
+@remembered
+def without_ours(data: bytes, root: str) -> bytes:
+    """Less our record, each tag of ours, and the copies that nobody has edited since."""
+    packet = Packet(data)
+    record = Record.read(packet)
     everywhere = (tag for name in FIELDS for tag in _read(packet, name, record.tags))
     ours = record.tags | {tag for tag in everywhere if tag.startswith(f"{root}|")}
     leaves = _leaves_left_by_digikam(packet, ours)
@@ -89,6 +92,7 @@ def remove_tags(packet: Packet, record: Record, root: str) -> None:
     packet.remove(*names, entries=entries)
     packet.remove_namespace("upkin")
     _remove_categories(packet, ours)
+    return packet.data
 
 
 def user_keywords(packet: Packet) -> list[str]:

@@ -311,7 +311,7 @@ class Sidecar:
 
     def _without_ours(self) -> Packet:
         assert self._data is not None
-        return Packet(_stripped(self._data, self._root))
+        return Packet(keywords.without_ours(self._data, self._root))
 
     def _source_is_readable(self) -> bool:
         """A copy stays as it is while the photo is away or the shared sidecar is half written."""
@@ -323,7 +323,7 @@ class Sidecar:
 
     @cached_property
     def _embedded(self) -> Packet:
-        return Packet(_stripped(embedded_packet(self._photo).data, self._root))
+        return Packet(keywords.without_ours(embedded_packet(self._photo).data, self._root))
 
     @cached_property
     def _shared(self) -> Packet | None:
@@ -332,7 +332,7 @@ class Sidecar:
             return None
         for path in sidecar_paths(self._photo)[2:]:
             if exists(path):
-                packet = Packet(_stripped(_read(Path(path)), self._root))
+                packet = Packet(keywords.without_ours(_read(Path(path)), self._root))
                 return None if written_by_darktable(packet) else packet
         return None
 
@@ -402,15 +402,6 @@ def _contents(data: bytes, root: str) -> tuple[Record, Fields, bool, Orientation
         orientation = None
     fields = Fields(keywords.present_tags(packet, record, root), record.links, orientation)
     return record, fields, written_by_darktable(packet), last_flip(packet)
-
-
-@remembered
-def _stripped(data: bytes, root: str) -> bytes:
-    """Without anything of ours."""
-    packet = Packet(data)
-    keywords.remove_tags(packet, Record.read(packet), root)
-    packet.remove_namespace("upkin")
-    return packet.data
 
 
 def _has_copies(packet: Packet, record: Record) -> bool:

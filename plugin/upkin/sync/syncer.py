@@ -24,6 +24,9 @@ from upkin.sync.views import View, Views
 
 log = logging.getLogger(__name__)
 
+UNSTEADY = "the file changed or vanished while it was being read"
+"""Why a photo has no record."""
+
 _ATTEMPTS = 5
 _BATCH = 50
 """Photos that share their transactions, during which other commands wait."""

@@ -9,10 +9,8 @@ from upkin.library.history import Step
 from upkin.library.photo import IndexedPhoto
 from upkin.sync import embed
 from upkin.sync.steps import restore_of
-from upkin.sync.syncer import Syncer
+from upkin.sync.syncer import UNSTEADY, Syncer
 from upkin.sync.undo import Undoing, Undone
-
-_CHANGING = "it changed or vanished while it was being read"
 
 
 def undo_turns(context: Undoing, steps: Sequence[Step]) -> Iterator[Undone]:
@@ -70,7 +68,7 @@ def _unembed(context: Undoing, syncer: Syncer, photo: IndexedPhoto, step: Step) 
 
 
 def _outcome(step: Step, record: Record | None) -> Undone:
-    return Undone(step, record, failed=record.sidecar_error if record else _CHANGING)
+    return Undone(step, record, failed=record.sidecar_error if record else UNSTEADY)
 
 
 def _syncer(context: Undoing) -> Syncer:
