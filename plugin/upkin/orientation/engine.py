@@ -24,7 +24,7 @@ from upkin.orientation.prior import believed, conclude, likeliest
 from upkin.orientation.provenance import Source
 from upkin.orientation.verdict import Evidence, Verdict
 from upkin.orientation.vote import ballot
-from upkin.orientation.writing import PAGE_SIZE, SIGN_SIZE, Reader
+from upkin.orientation.writing import PAGE_SIZE, Reader
 
 Features = NDArray[np.float32]
 
@@ -41,7 +41,7 @@ INPUTS = {
 Closer = Callable[[int], Pixels]
 """Gives the same picture with a short side of up to so many pixels."""
 
-_NO_NEED_TO_READ = 0.999
+_UPRIGHT_ENOUGH, _BEYOND_DOUBT = 0.25, 0.999
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Engine:
     ) -> Judgement:
         """Which way is up in an RGB picture, (height, width, 3), as it is shown now?
 
-        Writing is read from `closer`. Without it, pass a picture that is large enough to read.
+        A page is read from `closer`. Without it, pass a picture that is large enough to read.
         """
         subject = Subject(_at_most(pixels, SIDE), self._backbone)
         odds, source = self._weigh(subject, source, closer or functools.partial(_at_most, pixels))
@@ -145,8 +145,9 @@ class Engine:
             return calibrated(look(View(0)), self._rules.sharpness[0]), Source.DRAWING
         opinions = deliberate(look, vote, self._rules, source)
         odds = opinions[-1]
-        if len(opinions) > 2 and likeliest(odds) and odds.max() < _NO_NEED_TO_READ:
-            reading = reading or self._reader.read(closer(SIGN_SIZE))
+        # Only where a vote was needed, and may lead to a tag, is a photo searched for signs.
+        if len(opinions) > 2 and odds[0] < _UPRIGHT_ENOUGH and odds.max() < _BEYOND_DOUBT:
+            reading = reading or self._reader.read(subject.pixels)
         return (believed(odds, reading.in_a_photo()) if reading else odds), source
 
 

@@ -15,7 +15,6 @@ from upkin.orientation.hierarchy import Odds
 
 PAGE_SIZE = 1024
 """The short side at which a page is read: 124 dpi for A4, which is enough for small print."""
-SIGN_SIZE = 512
 
 _BATCH = 96
 _MOST_MARKS = 5 * _BATCH
