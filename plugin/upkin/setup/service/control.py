@@ -80,8 +80,11 @@ def service_findings() -> list[Finding]:
         remedy += " If it stops again, its log says why."
         return [Finding("fault", "The service is installed but not running.", remedy), *findings]
     if watched():
-        return [Finding("fault", "No watcher is running, so new photos get no tags.", again)]
-    return [Finding("note", "No background service is installed.")]
+        return [
+            Finding("fault", "No watcher is running, so new photos get no tags.", again),
+            *findings,
+        ]
+    return [Finding("note", "No background service is installed."), *findings]
 
 
 def _managers() -> list[Manager]:
