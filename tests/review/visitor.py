@@ -119,9 +119,8 @@ class Tab:
 
     def confirm(self, key):
         """Open a sheet by its key, and say yes."""
-        self.press(key)
-        self.find("#sheet[open] .primary:focus").wait_for()
-        self.press("Enter")
+        self.press(key, "Enter")
+        self.settle()
 
     def tool(self, name, label):
         """Use the mouse on a card's tools, or on the menu behind them."""

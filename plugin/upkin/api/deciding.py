@@ -32,7 +32,8 @@ class Deciding(Base):
     def reopen(self, photo: PhotoInfo) -> list[Record]:
         """Take back what was decided about a photo's turn, so that the suggestion stands again."""
         # An orientation that the user set elsewhere stays, but no longer counts as a decision.
-        return self._decide_with_twins([(photo.indexed, Ask.REOPEN)])
+        ask = Ask.RESET if photo.decided == "turned" else Ask.REOPEN
+        return self._decide_with_twins([(photo.indexed, ask)])
 
     @operation
     def accept_confident(self, *, progress: AnyProgress = None) -> list[Record]:

@@ -12,7 +12,7 @@ from flask.typing import ResponseReturnValue
 from upkin.photos.names import is_photo
 from upkin.review.answers import Outcome, sheet
 from upkin.review.jobs import Job
-from upkin.review.services import asked_path, asked_start, library, services
+from upkin.review.services import asked_path, asked_start, counts, library, services
 from upkin.review.wording import counted, short
 
 PAGE_SIZE = 100
@@ -33,8 +33,9 @@ class _Listing(NamedTuple):
 
 @blueprint.get("/choose")
 def choose() -> ResponseReturnValue:
-    places = _places()
-    return sheet("choose_folder", _list(_asked_folder(places[0][1])), places)
+    places, settings = _places(), library().settings()
+    downloads = settings.engine == "full" and not settings.weights and not counts().photos
+    return sheet("choose_folder", _list(_asked_folder(places[0][1])), places, downloads)
 
 
 @blueprint.post("/scan")

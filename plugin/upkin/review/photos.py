@@ -1,5 +1,7 @@
 """What can be done with any photo. A request names an indexed photo by its key, never by path."""
 
+import sys
+
 import click
 from flask import Blueprint, Response, abort, request
 
@@ -56,7 +58,8 @@ def reopen(key: str) -> Outcome:
 @blueprint.post("/<key>/reveal")
 def reveal(key: str) -> Outcome:
     photo = photo_by_key(key)
-    if click.launch(photo.path, locate=True):
+    # Windows' Explorer always reports a failure.
+    if click.launch(photo.path, locate=True) and sys.platform != "win32":
         abort(409, f"No file manager could be started. The photo is in {short(photo.folder)}.")
     return Outcome(f"Opening {short(photo.folder)}…")
 

@@ -2,6 +2,7 @@
 //
 //   data-post=URL   sends a decision. The answer may hold a `message`, a `run` to undo, and `problems`
 //   data-sheet=URL  opens a sheet with the `html` of the answer
+//   data-undoes     its item's changes are no longer there for U to take back
 //   data-then       "on": a key moves on to the next open item; "afresh": decided items leave the page
 
 import { current, moveOn, select, whenSettled } from "./items.js";
@@ -46,8 +47,10 @@ export function press(button, { byKey }) {
   // What has been typed into the button's form goes along.
   const typed = [...(button.form?.querySelectorAll("input") ?? [])].filter((input) => input.value !== input.defaultValue);
   const url = button.dataset.post + typed.map(({ name, value }) => `&${new URLSearchParams({ [name]: value })}`).join("");
-  if ("undoes" in button.dataset) setRuns(runs().filter(({ item }) => item !== scope.id));
+  if ("undoes" in button.dataset) setRuns(runs().filter(({ run, item }) => ![item, `run-${run}`].includes(scope.id)));
   post(url, { item: scope, afresh: then === "afresh" });
+  // The button may be about to become its own opposite.
+  if (scope?.contains(document.activeElement)) current().focus({ preventScroll: true });
   button.closest("dialog.sheet")?.close();
   if (then === "afresh" && "turnsPage" in button.dataset) return () => select(document.querySelector(".item"));
   if (then === "on" && byKey) return moveOn(current());
@@ -77,7 +80,7 @@ onClick("[data-undo-last]", () =>
   }),
 );
 
-async function openSheet(url) {
+export async function openSheet(url) {
   try {
     sheet.innerHTML = (await ask(url)).html;
   } catch (error) {
@@ -93,11 +96,12 @@ sheet.addEventListener("submit", (event) => {
   openSheet(`${event.target.action}?${new URLSearchParams(new FormData(event.target))}`);
 });
 sheet.addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter") event.preventDefault(); // it is still down from opening the sheet
   const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!by) return;
   event.preventDefault();
   const controls = [...sheet.querySelectorAll("button, input")];
-  controls[controls.indexOf(document.activeElement) + by]?.focus();
+  controls.at((controls.indexOf(document.activeElement) + by) % controls.length).focus();
 });
 
 onClick("[data-opens]", (button) => document.getElementById(button.dataset.opens).showModal());

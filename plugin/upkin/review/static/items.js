@@ -39,7 +39,7 @@ export function select(item, { reveal = true } = {}) {
 }
 
 // Resolves to whether there was such a page.
-async function turnPage(rel, { toEnd = false } = {}) {
+export async function turnPage(rel, { toEnd = false } = {}) {
   const link = document.querySelector(`a[rel=${rel}]`);
   if (!link) return false;
   await redraw(link.href);

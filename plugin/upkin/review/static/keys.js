@@ -1,8 +1,8 @@
 // The keyboard. A key presses the control that declares it in aria-keyshortcuts: the enlarged
 // view's, else the current item's, its group's, a photo's tools, and then the page's.
 
-import { press, undoLast } from "./actions.js";
-import { catchUp, current, isWaiting, moveOn, selectEnd, step, stepRow, whenSettled } from "./items.js";
+import { openSheet, press, undoLast } from "./actions.js";
+import { catchUp, current, isWaiting, moveOn, selectEnd, step, stepRow, turnPage, whenSettled } from "./items.js";
 import { decided, isBusy, tell } from "./page.js";
 import { pan, viewer } from "./viewer.js";
 
@@ -21,6 +21,7 @@ function nameOf({ key, shiftKey, ctrlKey, metaKey, altKey }) {
   if (altKey) return null;
   if (key === " ") return "Space";
   if (key === "+") return "Plus";
+  if (key === "Backspace") return "Delete"; // what a Mac has there
   return /^[a-z]$/i.test(key) ? (shiftKey ? "Shift+" : "") + key.toUpperCase() : key;
 }
 
@@ -38,6 +39,8 @@ function controlFor(name) {
 
 // Returns what is left to do once the page has settled, if anything.
 function act(name) {
+  const sheet = document.querySelector(".sheet[open]"); // it has opened since the key was typed
+  if (sheet) return { Enter: () => document.activeElement.click(), Escape: () => sheet.close() }[name]?.();
   const control = controlFor(name);
   // No key may decide on a photo that the user cannot see.
   const onItem = name.startsWith("Arrow") || control?.closest(".item, .group, #menu");
@@ -47,6 +50,8 @@ function act(name) {
   if (!control && name === "A" && current()?.dataset.photo) return moveOn(current());
   if (!control && name === "Delete") return tell("No key deletes a photo. On a spare copy, Delete sets it aside.");
   if (control?.dataset.post) return press(control, { byKey: true });
+  if (control?.dataset.sheet) return () => openSheet(control.dataset.sheet);
+  if (control?.rel) return () => turnPage(control.rel);
   if (control?.tagName !== "INPUT") return control?.click();
   viewer.close();
   control.focus();

@@ -55,6 +55,9 @@ function load(card, size) {
     if (pane.dataset.size !== size) return;
     if (image.naturalWidth) pane.querySelector("img").replaceWith(image);
     pane.dataset.loaded = size;
+    // The server keeps what it has made, so the next photo will be there at once.
+    const next = items()[items().indexOf(card) + 1]?.dataset.photo;
+    if (next && size === "large") new Image().src = `${root}photos/${next}/1/large`;
     place();
   }, 100);
 }
