@@ -6,18 +6,21 @@ import skimage.data
 from PIL import Image
 from sklearn.decomposition import PCA
 
-from tools.train import svms
+from tools.train import svms, writing
 from tools.train.__main__ import main
 from tools.train.export import to_onnx
+from tools.train.lettering import Lettering
 from tools.train.projections import CoarseComponents, Discriminants
 from tools.train.samples import Samples, needing
 from tools.train.svms import Recipe, fit_svms
 from tools.train.thresholds import Trials, choose_rules, under_even_odds
+from upkin.core.errors import UpkinError
 from upkin.core.locations import bundled
 from upkin.core.orientation import TURNS
 from upkin.orientation.engine import Engine
 from upkin.orientation.engines import WRITING
 from upkin.orientation.hierarchy import Hierarchy, combine_stages
+from upkin.orientation.writing import Reader
 
 
 @pytest.fixture(autouse=True)
@@ -82,3 +85,20 @@ def test_one_seeded_command_trains_an_engine_on_any_folder(tmp_path):
     shutil.copy(bundled("models") / WRITING, tmp_path / "first")
     engine = Engine("classic", tmp_path / "first", None)
     assert tuple(engine.judge(needing(t, landscape(99))).likeliest for t in TURNS) == TURNS
+
+
+def test_the_network_for_writing_learns_from_rendered_text(tmp_path, monkeypatch):
+    lettering = Lettering("gtk30", {"print": (1, ["DejaVuSans.ttf"])})
+    random = np.random.default_rng(1)
+    try:
+        _, font, words = lettering.pick(random)
+        page = 255 - writing._text("print", font, words, 20, random)
+    except UpkinError as missing:
+        pytest.skip(str(missing))
+    small = {"TRAINING": lettering, "_SHEETS": 70, "_PHOTOS": 3, "_LAYERS": (48,)}
+    for name, value in small.items():
+        monkeypatch.setattr(writing, name, value)
+    Image.fromarray(skimage.data.gravel()).save(tmp_path / "gravel.png")
+    reader = Reader(writing.train_writing([tmp_path / "gravel.png"], seed=0))
+    readings = [reader.read(needing(turn, np.dstack([page] * 3))) for turn in TURNS]
+    assert tuple(TURNS[reading.log_odds.argmax()] for reading in readings) == TURNS

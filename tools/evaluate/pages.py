@@ -1,6 +1,9 @@
 """Scanned pages of text in every turn, beside Tesseract, and upright screenshots.
 
 Chromium lays out the letters and forms, in fonts and with texts that training does not use.
+Beside training's Debian packages it needs tesseract-ocr, libglib2.0-data, and fonts-cmu,
+-crosextra-caladea, -crosextra-carlito, -ebgaramond, -femkeklaver, -ipafont-gothic, -lato,
+-rufscript and -urw-base35.
 """
 
 import html
@@ -24,8 +27,8 @@ from tools.train.lettering import Lettering
 from upkin import orient
 from upkin.core.orientation import TURNS
 
-_PRINT = ("C059", "P052", "URW Bookman", "URW Gothic", "Carlito", "Caladea", "Lato")
-_PRINT += ("EB Garamond", "CMU Serif", "CMU Typewriter Text")
+_PRINT = ["C059", "P052", "URW Bookman", "URW Gothic", "Carlito", "Caladea", "Lato"]
+_PRINT += ["EB Garamond", "CMU Serif", "CMU Typewriter Text"]
 _UNSEEN = Lettering(
     "glib20",
     {
@@ -111,7 +114,7 @@ def _scanned(page: Image.Image, random: Generator) -> Image.Image:
     """Askew, on tinted paper, soft and grainy, with the back showing through some."""
     lid = ("white", "#303030")[int(random.random() < 0.3)]
     askew = page.rotate(random.normal(0, 1.2), Image.Resampling.BILINEAR, fillcolor=lid)
-    scan = np.asarray(askew, np.float32)
+    scan: np.ndarray = np.asarray(askew, np.float32)
     if random.random() < 0.25:
         scan *= 0.9 + cv2.blur(scan[:, ::-1], (3, 3)) * (0.1 / 255)
     black = random.uniform(0, 80)

@@ -46,7 +46,7 @@ def _measured(font: str) -> tuple[str, float]:
     try:
         face = ImageFont.truetype(font, 100)
     except OSError as error:
-        raise UpkinError(f"The font {font} is missing: see models/README.md.") from error
+        raise UpkinError(f"The font {font} is missing: see tools/train/writing.py.") from error
     _, top, _, bottom = face.getbbox("xenoa")
     return str(face.path), float(np.clip(50 / (bottom - top), 0.9, 1.7))
 
@@ -57,7 +57,7 @@ def _words(catalogue: str, language: str) -> list[str]:
     try:
         messages = vars(gettext.translation(catalogue, "/usr/share/locale", [translated]))
     except OSError as error:
-        raise UpkinError(f"{catalogue} has no translation: see models/README.md.") from error
+        raise UpkinError(f"{catalogue} has no translation: see tools/train/writing.py.") from error
     texts = messages["_catalog"].keys() if language == "en" else messages["_catalog"].values()
     text = " ".join(each for each in texts if isinstance(each, str) and len(each) > 20)
     if language not in _LATIN:

@@ -1,4 +1,10 @@
-"""The network that tells which way up a letter is, trained on rendered text and on photos."""
+"""The network that tells which way up a letter is, trained on rendered text and on photos.
+
+It needs these Debian packages: libgtk-3-common for the text, and fonts-blankenburg, -breip, -bwht,
+-comic-neue, -dancingscript, -dejavu, -dkg-handwriting, -ecolier-court, -freefont-ttf, -humor-sans,
+-ipafont-mincho, -joscelyn, -kaushanscript, -kristi, -liberation, -linuxlibertine, -nanum,
+-noto-core, -open-sans, -sjfonts and -wqy-microhei.
+"""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -92,7 +98,8 @@ def _pictures(photos: Sequence[Path], random: Generator) -> Iterator[tuple[Pixel
     """Grey pictures, each with where its ink is."""
     for number in track(range(_SHEETS + _PHOTOS), "Rendering text", console=messages):
         if number < _PHOTOS:
-            photo = with_short_side(read_upright(photos[random.integers(len(photos))]), _CANVAS)
+            path = photos[int(random.integers(len(photos)))]
+            photo = with_short_side(read_upright(path), _CANVAS)
             grey = np.asarray(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), np.uint8)
             yield grey, np.zeros_like(grey)
         else:
@@ -117,14 +124,15 @@ def _sheet(random: Generator) -> tuple[Pixels, Pixels]:
     ink = _bent(_text(script, font, words, size, random), script == "hand", size, random)
     if size > 18 and random.random() < 0.3:  # a broad pen, or a faint ribbon
         change = cv2.dilate if random.random() < 0.6 else cv2.erode
-        ink = cv2.addWeighted(ink, 0.3, change(ink, np.ones((2, 2), np.uint8)), 0.7, 0)
+        changed = change(ink, np.ones((2, 2), np.uint8))
+        ink = np.asarray(cv2.addWeighted(ink, 0.3, changed, 0.7, 0), np.uint8)
     cover = ink / np.float32(255)
     for axis in (0, 1):  # ruled paper, or a table
         if random.random() < (0.2, 0.08)[axis]:
             lines = cover.swapaxes(0, axis)[:: round(size * random.uniform(1.3, 4))]
             np.maximum(lines, random.uniform(0.15, 0.9), out=lines)
     paper = random.uniform(150, 255)
-    levels = paper - cover * random.uniform(60, paper)
+    levels: np.ndarray = paper - cover * random.uniform(60, paper)
     levels = cv2.GaussianBlur(levels, (0, 0), random.uniform(0.2, 0.4 + size / 28))
     levels += random.standard_normal(levels.shape, np.float32) * random.uniform(0, 7)
     if size > 18 and random.random() < 0.1:  # a fax
