@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 TURNS = (0, 90, 180, 270)
+_Corner = TypeVar("_Corner")
 
 
 class Orientation(IntEnum):
@@ -64,6 +66,11 @@ class Orientation(IntEnum):
         if upright.mirrored != self.mirrored:
             upright = upright.then(Orientation.MIRROR)
         return (upright.degrees - self.degrees) % 360
+
+    def corners(self, stored: Sequence[_Corner]) -> list[_Corner]:
+        """Four corners, clockwise from the stored top left, as clockwise from the shown one."""
+        order = (1, 0, 3, 2) if self.mirrored else (0, 1, 2, 3)
+        return [stored[order[corner - self.degrees // 90]] for corner in range(4)]
 
     def apply(self, pixels: NDArray[Any]) -> NDArray[Any]:
         """Stored pixels, (height, width, ...), as they are shown. The result is contiguous."""

@@ -1,0 +1,1 @@
+"""Generated scans and album pages, with the true corners of their prints."""
