@@ -14,6 +14,8 @@ from .core.progress import Progress as Progress
 from .core.progress import Record as Record
 from .library.history import Run as Run
 from .library.shortlists import Page as Page
+from .splitting.pages import Print as Print
+from .splitting.pages import SplitPage as SplitPage
 from .tidying.results import SetAside as SetAside
 from .tidying.results import Spare as Spare
 from .tidying.results import Tidied as Tidied

@@ -48,7 +48,8 @@ def test_renaming_tags_changes_what_is_emitted(album, edit_manifest):
     album.scan(xmp=True)
     assert album.tags("a.jpg") == {RIGHT}
     renamed = {
-        role: f"Fotos|{role} {{id}}" for role in ("left", "upside_down", "copies", "spare", "scene")
+        role: f"Fotos|{role} {{id}}"
+        for role in ("left", "upside_down", "page", "copies", "spare", "scene")
     }
     edit_manifest(lambda data: data["tags"].update(renamed, right="Fotos|Rechts", check="Fotos|?"))
     album.scan(xmp=True)

@@ -5,6 +5,17 @@ from tools.options import run_sections
 if __name__ == "__main__":
     run_sections(
         "tools.benchmark",
-        ("scan", "rescan", "watch", "turns", "scale", "review", "series", "decoding", "tidy"),
+        (
+            "scan",
+            "rescan",
+            "watch",
+            "turns",
+            "scale",
+            "split",
+            "review",
+            "series",
+            "decoding",
+            "tidy",
+        ),
         __doc__,
     )

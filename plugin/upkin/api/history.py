@@ -16,6 +16,7 @@ from upkin.orientation.engines import ENGINES
 from upkin.sync.undo import Undoing, Undone, undo_run
 
 UNDOERS = {
+    "split": "upkin.splitting.undo:undo_split",
     "tidy": "upkin.tidying.tidy:undo_tidy",
     "turn": "upkin.sync.undoers:undo_turns",
     "embed": "upkin.sync.undoers:undo_embeds",

@@ -8,6 +8,7 @@ from upkin.api.history import Undo
 from upkin.api.scanning import Scanning
 from upkin.api.searching import Searching
 from upkin.api.setting_up import SettingUp
+from upkin.api.splitting import Splitting
 from upkin.api.thumbnails import Thumbnails
 from upkin.api.tidying import Tidying
 
@@ -18,6 +19,7 @@ class Library(
     Grouping,
     Undo,
     Tidying,
+    Splitting,
     Following,
     SettingUp,
     Browsing,

@@ -14,7 +14,7 @@ from upkin.library.history import SOURCE
 
 _SECTIONS = {
     "Find": ("scan", "orient", "similar", "groups", "watch"),
-    "Decide": ("review", "keep", "apply", "turn", "tidy", "history", "undo", "reset"),
+    "Decide": ("review", "keep", "apply", "split", "turn", "tidy", "history", "undo", "reset"),
     "Set up": ("install", "uninstall", "doctor", "service", "purge"),
 }
 _MODULES = {
@@ -25,6 +25,7 @@ _MODULES = {
     "setup": ("install", "uninstall", "doctor", "service", "purge"),
     "similar": ("similar",),
     "tidy": ("tidy",),
+    "split": ("split",),
     "turns": ("apply", "turn", "history", "undo", "reset"),
     "watch": ("watch",),
 }

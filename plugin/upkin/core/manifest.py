@@ -49,6 +49,7 @@ class Tags:
     left: str
     upside_down: str
     check: str
+    page: str
     copies: str
     spare: str
     scene: str
@@ -71,9 +72,11 @@ class Tags:
         return {90: self.right, 180: self.upside_down, 270: self.left}[degrees]
 
     def kind(self, tag: str) -> str | None:
-        """What a tag is about: `turn`, `copy`, `spare` or `scene`."""
+        """What a tag is about: `turn`, `page`, `copy`, `spare` or `scene`."""
         if tag in (self.right, self.left, self.upside_down, self.check):
             return "turn"
+        if tag == self.page:
+            return "page"
         if tag == self.spare:
             return "spare"
         for kind, name in (("copy", self.copies), ("scene", self.scene)):

@@ -17,7 +17,9 @@ class Analyser(NamedTuple):
     function: str
 
 
-DETAILS: tuple[Analyser, ...] = ()
+DETAILS: tuple[Analyser, ...] = (
+    Analyser("prints", 1, "upkin.indexing.prints.reading:outline_prints"),
+)
 """From a path and its `Photo` to anything that fits in JSON, kept in `Analysis.details`. The result
 must follow from the file's bytes, since files with the same bytes share it."""
 

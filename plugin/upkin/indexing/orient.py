@@ -32,7 +32,7 @@ _Result = tuple[Path, Analysis | PhotoError]
 def orient(
     paths: Sequence[Path], settings: Settings, progress: Progress, *, jobs: int | None = None
 ) -> None:
-    photos = _photos_under(resolve_roots(paths), Excludes(settings.exclude), progress)
+    photos = photos_under(resolve_roots(paths), Excludes(settings.exclude), progress)
     if not photos:
         return
     prepare_engine(settings.engine, settings.weights)
@@ -101,7 +101,7 @@ def orient_pixels(pixels: "Pixels", closer: "Closer", settings: Settings) -> Rec
     return Record("", status, verdict.turn, verdict.confidence, sideways=sideways)
 
 
-def _photos_under(roots: Sequence[Path], excludes: Excludes, progress: Progress) -> list[Path]:
+def photos_under(roots: Sequence[Path], excludes: Excludes, progress: Progress) -> list[Path]:
     photos = []
     for root in roots:
         if not root.is_dir():

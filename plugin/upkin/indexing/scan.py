@@ -15,6 +15,7 @@ from upkin.core.workers import Workers
 from upkin.indexing.analyse import warm_up
 from upkin.indexing.analyses import LINKS_VERSION, current_versions
 from upkin.indexing.intake import Added, Intake
+from upkin.indexing.prints.link import link_prints
 from upkin.indexing.survey import Findings, Survey
 from upkin.indexing.weighing import by_folder, weigh_folder, weigh_folders
 from upkin.library.following import note_scanned
@@ -172,6 +173,7 @@ class Stages:
         library.index.require_links(LINKS_VERSION)
         prefer_folders(library.index, self.settings.preferred_folders)
         link_photos(library, self._workers, progress)
+        link_prints(library.index, self.settings, self._workers, progress)
         refresh_search(library.index)
         if touched := library.index.photos.touched():
             progress.stage("Updating tags", len(touched))

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from upkin.core.errors import UnreachableError, UpkinError
 from upkin.core.settings import Settings
 from upkin.core.workers import Workers
+from upkin.indexing.prints.related import through_prints, through_prints_of_file
 from upkin.library.index import Index
 from upkin.library.photo import Analysis, IndexedPhoto
 from upkin.linking.related import Related, related_to_file, related_to_indexed
@@ -81,6 +82,8 @@ class SimilarSearch:
                 library[record.id : record.id + 1],
                 related_to_indexed(self._index, record.id),
             )
+            assert record.analysis
+            by_print = through_prints(self._index, record.analysis)
         else:
             analysis, descriptor, model = self._analyse(path, bool(library.model[among].any()))
             query = unpack_named([descriptor], [model])
@@ -88,7 +91,13 @@ class SimilarSearch:
             related = related_to_file(
                 self._index, path, analysis, descriptor, model, best, self._workers
             )
-        copies = [other for other, (kind, _) in related.items() if kind == COPY]
+            engine = "full" if model else "classic"
+            by_print = through_prints_of_file(
+                self._index, path, analysis, descriptor, engine, self._workers
+            )
+        # Nothing else would bring up a page: as a whole it looks like none of its prints.
+        copies = [*by_print, *(other for other, (kind, _) in related.items() if kind == COPY)]
+        related = related | by_print | {k: v for k, v in related.items() if v[0] == COPY}
         embedded = by == "auto" and has_peers(query, library, among)
         floor = ALIKE if embedded else 0  # Ri-HOG alone finds all photos much alike.
         while True:

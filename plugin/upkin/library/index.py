@@ -8,6 +8,7 @@ from upkin.library import links, photos
 from upkin.library.database import Database
 from upkin.library.departures import Departures
 from upkin.library.folders import QuietFolders
+from upkin.library.prints import Prints
 from upkin.library.verdicts import Verdicts
 
 FORMAT = 2
@@ -25,6 +26,7 @@ class Index:
         self.verdicts = Verdicts(self.database)
         self.quiet_folders = QuietFolders(self.database)
         self.links = links.Links(self.database)
+        self.prints = Prints(self.database, self.photos)
 
     def transaction(self) -> AbstractContextManager[None]:
         """Also the lock under which sidecars are written, so two commands never write at once."""

@@ -12,6 +12,7 @@ from upkin.library.choices import Choices
 from upkin.library.database import Database
 from upkin.library.history import File, History
 from upkin.library.photo import IndexedPhoto
+from upkin.library.prints import Outlines
 from upkin.library.rewrites import Rewrites
 
 FORMAT = 2
@@ -62,6 +63,7 @@ class Journal:
         self.database = Database(folder / FILE_NAME, FORMAT, durable=True)
         self.rewrites = Rewrites(self.database)
         self.history = History(self.database)
+        self.outlines = Outlines(self.database)
         self.aside = Aside(self.database)
         self.choices = Choices(self.database)
 

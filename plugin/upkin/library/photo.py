@@ -34,6 +34,12 @@ class Analysis:
     """The results of further analyses, by name: see `indexing.analyses`."""
     versions: str = ""
     """The version of each analysis that went into this."""
+
+    @property
+    def is_page(self) -> bool:
+        """Whether it is a scan with prints on it."""
+        return bool(self.details.get("prints"))
+
     evidence: str = ""
     """A packed `Evidence`. `upright` and the three fields after it follow from a folder's."""
     described: Orientation = Orientation.NORMAL

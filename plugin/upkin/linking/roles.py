@@ -176,6 +176,10 @@ def _role(file: File, keeper: File, link: Link | None) -> tuple[str, str]:
         own.append(f"has {_listed(more)} beside it")
     if facts.kept:
         own.append("you took its spare tag off")
+    if file.photo.analysis and file.photo.analysis.is_page:
+        own.append("is a page of prints")
+    elif keeper.photo.analysis and keeper.photo.analysis.is_page:
+        own.append("shows the print without its page")
     if content_of(file.photo) == content_of(keeper.photo):
         same = "identical to the keeper"
         return (VERSION, f"{same}, but {', '.join(own)}") if own else (SPARE, same)

@@ -33,7 +33,7 @@ _ZONE = re.compile(r"(?<=\d)(Z|[+-]\d\d:\d\d)$")
 
 # Development settings, which a host would apply to an export a second time; the layout and edit
 # history of the file itself; and the digests by which Geeqie would let EXIF overrule a turn.
-_LEFT_BEHIND = re.compile(
+LEFT_BEHIND = re.compile(
     r"Xmp\.(darktable|crs|crss|upkin|xmpMM|xmpNote|G?Container|GAudio|GCamera|GDepth|GImage|hdrgm)\."
     r"|Xmp\.\w+\.(Thumbnails|DocumentAncestors|NativeDigest)\b"
 )
@@ -84,11 +84,11 @@ def embedded_packet(photo: Path, *, all_dates: bool = False) -> Packet:
         converted = [_as_xmp(iptc, [])] if iptc else []
         converted += [_as_xmp([], texts)] if (texts := _exif_texts(exif)) else []
         for source in (image, *converted):
-            taken = {_property(datum.key()) for datum in carried}
+            taken = {property_of(datum.key()) for datum in carried}
             if "Exif.Image.Orientation" in exif:
                 taken.add("Xmp.tiff.Orientation")
             for datum in source.xmpData():
-                if _property(datum.key()) not in taken and not _LEFT_BEHIND.match(datum.key()):
+                if property_of(datum.key()) not in taken and not LEFT_BEHIND.match(datum.key()):
                     carried.add(exiv2.XmpKey(datum.key()), datum.value())
         keywords = [text for key, text in iptc if key == _KEYWORDS] + _windows_keywords(exif)
     packet = _serialised(carried)
@@ -214,7 +214,7 @@ def _as_xmp(iptc: list[tuple[str, str]], exif: list[tuple[str, str]]) -> exiv2.I
     return sidecar
 
 
-def _property(key: str) -> str:
+def property_of(key: str) -> str:
     return re.split(r"[\[/]", key, maxsplit=1)[0]
 
 

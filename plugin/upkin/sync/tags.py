@@ -34,7 +34,7 @@ class Target:
     def adding_nothing(self, view: View) -> Self:
         """For a user who has not asked for tags: outdated ones go, and no new one comes."""
         tags = self.tags & view.own_tags
-        grouped = any(load_manifest().tags.kind(tag) != "turn" for tag in tags)
+        grouped = any(load_manifest().tags.kind(tag) not in ("turn", "page") for tag in tags)
         return replace(self, tags=tags, links=self.as_it_is(view).links if grouped else ())
 
     def withdrawing_spare(self, view: View) -> Self:
@@ -75,6 +75,8 @@ def target_for(
     links = _links(index, photo, groups) if view.sidecar else ()
     spare = "copy" in groups and "spare" not in entry.decisions.removed
     tags = tags_for(now, groups, spare and index.links.is_spare(photo.id))
+    if photo.analysis.is_page and "page" not in entry.decisions.removed:
+        tags |= {load_manifest().tags.page}
     return Target(tags, links, _recorded(entry, view, photo.analysis.embedded))
 
 

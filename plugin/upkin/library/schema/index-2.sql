@@ -98,3 +98,16 @@ CREATE TRIGGER photo_changed AFTER UPDATE ON photos BEGIN
     DELETE FROM quiet_folders WHERE folder = old.folder;
     DELETE FROM quiet_folders WHERE folder = new.folder;
 END;
+
+-- The prints on each page, which is known by its content, and the contents that each is linked to.
+CREATE INDEX photos_pages ON photos (id) WHERE usable AND json_array_length(details, '$.prints') > 0;
+CREATE TABLE prints (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, page BLOB NOT NULL, versions TEXT NOT NULL,
+    place TEXT NOT NULL, compared INTEGER NOT NULL DEFAULT 0,
+    model TEXT NOT NULL, descriptor BLOB NOT NULL
+);
+CREATE INDEX prints_by_page ON prints (page);
+CREATE TABLE print_links (
+    print INTEGER NOT NULL, content BLOB NOT NULL, kind TEXT NOT NULL, PRIMARY KEY (print, content)
+) WITHOUT ROWID;
+CREATE INDEX print_links_by_content ON print_links (content);

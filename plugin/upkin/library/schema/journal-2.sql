@@ -41,3 +41,7 @@ CREATE TABLE aside (
 );
 CREATE INDEX aside_by_state ON aside (state, size);
 CREATE INDEX aside_by_keeper ON aside (keeper_content);
+
+-- Where the user says that a page's prints lie. `picture` is the hash of its pixels.
+CREATE TABLE outlines (content BLOB PRIMARY KEY, picture BLOB, places TEXT NOT NULL);
+CREATE INDEX outlines_by_picture ON outlines (picture);
