@@ -7,6 +7,7 @@ from upkin import indexing, tidying
 from upkin.api.base import AnyPaths, AnyProgress, Base, as_paths, as_progress, operation
 from upkin.core.progress import Progress
 from upkin.library.following import scanned_folders
+from upkin.library.history import History, OpenRun
 from upkin.library.library import Library, open_library
 from upkin.photos.paths import all_canonical
 from upkin.tidying.results import SetAside, Tidied
@@ -77,7 +78,7 @@ class Tidying(Base):
         with open_library() as library:
             if dry_run:
                 return Tidied(tidying.tidy.plan_only(library, request, heard))
-            with self.run("tidy") as run:
+            with History.run(OpenRun("tidy", self.source)) as run:
                 spares = tidying.tidy.set_aside(
                     library, self.settings(), request, self._workers, heard
                 )

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 class Galleries(Holdings):
     def __init__(self, each: Sequence[Holdings], geeqie: Geeqie) -> None:
         self._each, self._geeqie = each, geeqie
+        self._has_private_files = geeqie.private_folder.is_dir()
 
     @classmethod
     def load(cls) -> Self:
@@ -42,6 +43,8 @@ class Galleries(Holdings):
 
     def private_sidecar(self, photo: Path) -> Path | None:
         """The XMP file that Geeqie keeps for it, and shows in place of any other."""
+        if not self._has_private_files:
+            return None
         return private if (private := self._geeqie.private_file(photo)).is_file() else None
 
     def held(self, paths: Sequence[Path]) -> dict[Path, Held]:

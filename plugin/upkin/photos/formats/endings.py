@@ -6,7 +6,7 @@ written reads as zeros. Decoders turn those into a black or grey picture without
 
 import os
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -86,7 +86,7 @@ def runs_of_zeros(file: BinaryIO, start: int, end: int) -> Iterator[tuple[int, i
     """Start and end of each run between `start` and `end` that covers a whole sector."""
     end = min(end, size_of(file))
     first, last = -(-start // _SECTOR) * _SECTOR, end // _SECTOR * _SECTOR
-    empty = [np.zeros(1, bool)]
+    empty: list[Any] = [np.zeros(1, bool)]
     for position in range(first, last, 64 * _BLOCK):
         data = read_at(file, position, min(64 * _BLOCK, last - position))
         empty.append(~np.frombuffer(data, np.uint64).reshape(-1, _SECTOR // 8).any(axis=1))

@@ -77,7 +77,7 @@ def read_header(file: BinaryIO) -> Header:
     has_layers = _has_layers(endings.read_at(file, position, min(layers, 256)), wide)
     compression = int.from_bytes(endings.read_at(file, position + layers, 2))
     position += layers + 2
-    if endings.start_of_zeros(file) < position - 2 - layers // 2 < endings.size_of(file) - layers:
+    if endings.start_of_zeros(file) <= position:
         raise IncompleteError(endings.ENDS_IN_ZEROS)
     if compression == _PACKBITS:
         table = endings.read_at(file, position, channels * height * 2 * wide)
@@ -127,7 +127,8 @@ def _plane(file: BinaryIO, header: Header, channel: int, size: tuple[int, int]) 
         rows = min(step, header.height - top)
         data = endings.read_at(file, starts[top], starts[top + rows] - starts[top])
         if header.compression == _PACKBITS:
-            data = imagecodecs.packbits_decode(data, out=rows * header.width * header.bits // 8)
+            length = rows * header.width * header.bits // 8
+            data = bytes(imagecodecs.packbits_decode(data, out=length))
         band = np.frombuffer(data, _SAMPLES[header.bits]).reshape(rows, header.width)
         if header.mode == "P":
             band = np.frombuffer(header.palette, np.uint8, 768).reshape(3, 256).T[band]
