@@ -14,14 +14,14 @@ from upkin.api.thumbnails import SHORT_SIDES
 from upkin.core.errors import UpkinError
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
-from upkin.review import folders, groups, history, overview, photos, similar, turns, wording
+from upkin.review import folders, groups, history, overview, pages, photos, similar, turns, wording
 from upkin.review.address import THEMES, chosen_theme, remember_theme
 from upkin.review.answers import Outcome
 from upkin.review.guard import TICKET
 from upkin.review.searches import UPLOAD_BYTES
 from upkin.review.services import Services, counts, library, quoted, services
 
-SCREENS = (overview, folders, turns, groups, similar, history, photos)
+SCREENS = (overview, folders, turns, groups, similar, pages, history, photos)
 _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 """Python would ask the system, and Windows' registry may call a script plain text."""
 

@@ -4,6 +4,7 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -119,7 +120,15 @@ def set_outlines(library: Library, photo: IndexedPhoto, prints: Sequence[Print] 
             *(Place(*each) for each in page.details.get("prints", ())),
         ]
         places = [_place(each, page, before) for each in prints]
-    library.journal.outlines.set(page.content, page.picture, places)
+    journal = library.journal
+    was_blank = journal.outlines.get(page.content, page.picture) == []
+    with journal.database.transaction():
+        journal.outlines.set(page.content, page.picture, places)
+        if was_blank != (places == []):  # Without prints it is no page, and loses its tag.
+            decisions = journal.decisions(page.content)
+            removed = decisions.removed - {"page"} if was_blank else decisions.removed | {"page"}
+            journal.set_decisions(page.content, replace(decisions, removed=removed))
+    library.index.photos.touch(same.id for same in library.index.photos.with_content(page.content))
 
 
 def _place(drawn: Print, page: Analysis, before: Sequence[Place]) -> Place:
