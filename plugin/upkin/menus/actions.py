@@ -113,12 +113,12 @@ def _apply(library: Library, menu: Menu, photos: Sequence[Path]) -> None:
         left = [record for record in records if "turn" not in record.changed]
         if turned := len(records) - len(left):
             done = f"{turned:,} of {len(records):,} photos" if left else count(turned, "photo")
-            changes.tell(f"Turned {done}. {_why_not(left)}".strip(), obvious=not left)
+            changes.tell(f"Turned {done}. {_why_not(left, alone)}".strip(), obvious=not left)
         elif records:
-            changes.tell(f"Nothing was turned. {_why_not(left)}")
+            changes.tell(f"Nothing was turned. {_why_not(left, alone)}")
 
 
-def _why_not(left: Sequence[Record]) -> str:
+def _why_not(left: Sequence[Record], alone: bool) -> str:
     if doubtful := sum(record.status == "unsure" and record.turn != 0 for record in left):
         return f"Upkin is in doubt about {doubtful}. Select one alone to take the best guess."
     if cropped := sum(record.status == "turn" and not record.decided for record in left):
@@ -126,7 +126,7 @@ def _why_not(left: Sequence[Record]) -> str:
             f"Turning would move the crop of {cropped}. Select one alone to turn it all the same."
         )
     decided = {record.decided for record in left}
-    if "dismissed" in decided and left[1:]:
+    if "dismissed" in decided and not alone:
         return "Where you declined a turn, your choice stands. Select one alone to turn it."
     if "turned" in decided:
         return "Where you have turned a photo yourself, your choice stands."

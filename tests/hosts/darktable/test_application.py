@@ -103,7 +103,7 @@ def test_tagged_found_and_turned_photos_export_upright_without_our_tags(darktabl
     wait_for(lambda: darktable.tags(copy) and all(map(darktable.tags, expected)), "the tags")
     darktable.wait_until_idle()
     assert {photo: turn_tags(darktable, photo) for photo in expected} == expected
-    assert darktable.tags(copy) < darktable.tags(six)
+    assert darktable.tags(copy) - darktable.tags(six) == {"Upkin|Spare copy"}
     darktable.lua(f"{darktable.image(dismissed)}:detach_tag(dt.tags.find('{UPSIDE_DOWN}'))")
 
     collection = darktable.collection()
@@ -121,7 +121,9 @@ def test_tagged_found_and_turned_photos_export_upright_without_our_tags(darktabl
 
     darktable.select(six, two, undone, dismissed)
     darktable.press("lua/Upkin: Turn upright")
-    wait_for(lambda: darktable.panel() == ["Turned 3 photos."], "the turns")
+    wait_for(
+        lambda: "Turned 3 of 4 photos. Where you declined" in str(darktable.panel()), "the turns"
+    )
     darktable.select(undone)
     darktable.press("lua/Upkin: Undo turn")
     wait_for(lambda: darktable.panel() == ["Turned 1 photo back."], "the undo")
@@ -216,7 +218,7 @@ def test_a_tidy_and_its_undo_cost_no_value_and_an_embedded_turn_shows_once(darkt
     wait_for(lambda: darktable.panel()[:2] == ["Copies of b.jpg", "1. a.jpg · keep"], "the copies")
     darktable.select(spare)
     darktable.press("lua/Upkin: Set spare copies aside")
-    wait_for(lambda: darktable.panel()[0].startswith("Set 1 spare copy"), "the question")
+    wait_for(lambda: "Set 1 spare copy" in str(darktable.panel()), "the question")
     darktable.wait_until_idle()
     assert spare.exists()
     darktable.lua("dt.control.dispatch(require('upkin/panel').agree)")
@@ -235,7 +237,7 @@ def test_a_tidy_and_its_undo_cost_no_value_and_an_embedded_turn_shows_once(darkt
     wait_for(lambda: not darktable.tags(declined), "the suggestion to go")
     darktable.select(frames[0])
     darktable.press("lua/Upkin: Group scenes")
-    wait_for(lambda: darktable.panel()[0].startswith("Grouped 1 scene"), "the group")
+    wait_for(lambda: "Grouped 1 scene" in str(darktable.panel()), "the group")
     best = json.loads(darktable.desktop.upkin("groups", frames[0], "--json"))["best"]
     leaders = {
         darktable.lua(f"return tostring({darktable.image(f)}.group_leader.filename)")

@@ -29,6 +29,7 @@ _COLOURS = ("red", "yellow", "green", "blue", "purple")
 _TEXTS = ("creator", "publisher", "title", "caption", "rights", "notes", "version_name")
 """By their key in `meta_data`."""
 _HANDED_ON = {"rating", "label", "title", "caption", "creator", "rights", "date", "place"}
+_MADE_UP = ("rating", "date")
 _REJECTED = 8
 _NOT_INSTALLED = "darktable has it, and can only be told once you run `upkin install darktable`"
 
@@ -48,6 +49,7 @@ class DarktableHoldings(Holdings):
     def __init__(self, darktable: Darktable) -> None:
         self._darktable = darktable
         self._errands, self._aside = mailbox.folder() / "errands", mailbox.folder() / "aside"
+        self._replaced = mailbox.folder() / "replaced"
 
     def held(self, paths: Sequence[Path]) -> dict[Path, Held]:
         found = {}
@@ -138,6 +140,13 @@ class DarktableHoldings(Holdings):
         if not (self._darktable.installed and self._darktable.records(str(path.parent), path.name)):
             return False
         with self._editing(path) as errand:
+            if giving and (versions := self._darktable.versions(path)):
+                values, own = self._all(versions[0])[0], self._own(versions[0], path)[0]
+                made_up = {key: values.get(key, "") for key in _MADE_UP if key not in own}
+                self._replaced.mkdir(mode=0o700, exist_ok=True)
+                write_atomically(
+                    _file(self._replaced, path), json.dumps(self._earlier(path) | made_up).encode()
+                )
             for key, value in annotations.values.items():
                 value = as_stored(key, value)
                 errand.values[key] = value if giving else ""
@@ -163,9 +172,8 @@ class DarktableHoldings(Holdings):
             write_atomically(snapshot, json.dumps(fields).encode(), mode=0o600)
             return join_line("change", image.id, image.folder, image.name, "", "=present=false")
         values, keywords = self._own(image, path)
-        due = {
-            key: value or self._default(key, path) for key, value in _due(errand, values).items()
-        }
+        earlier = {"rating": "0"} | self._earlier(path)
+        due = {key: value or earlier.get(key, "") for key, value in _due(errand, values).items()}
         tags = [
             f"{'-+'[on]}{tag}" for tag, on in errand.keywords.items() if on != (tag in keywords)
         ]
@@ -215,7 +223,7 @@ class DarktableHoldings(Holdings):
         values, keywords = self._all(image)
         made_up = {
             ("rating", "0"),
-            *((key, self._default(key, path)) for key in ("rating", "date")),
+            *((key, self._default(key, path)) for key in _MADE_UP),
         }
         return {
             key: text for key, text in values.items() if text and (key, text) not in made_up
@@ -226,6 +234,11 @@ class DarktableHoldings(Holdings):
         if key == "date" and path.exists():
             return _date_text(datetime.fromtimestamp(path.stat().st_mtime))
         return str(self._darktable.first_rating) if key == "rating" else ""
+
+    def _earlier(self, path: Path) -> dict[str, str]:
+        """The made-up values that ours have replaced."""
+        file = _file(self._replaced, path)
+        return dict(json.loads(file.read_bytes())) if file.exists() else {}
 
     def _errand(self, path: Path) -> _Errand:
         try:

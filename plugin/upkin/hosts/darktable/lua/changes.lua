@@ -82,7 +82,7 @@ local function set(image, name, text)
     image:make_group_leader()
     changes.outdated = true
   elseif KINDS[name] == "number" then
-    image[name] = tonumber(text)
+    image[name] = tonumber(text) or 0 / 0 -- which is how darktable has no place
   elseif KINDS[name] == "flag" then
     image[name] = text == "true"
   else
