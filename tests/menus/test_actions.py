@@ -73,6 +73,14 @@ def test_spares_are_set_aside_when_the_entry_is_chosen_again_but_not_by_a_double
     assert not spare.exists()
 
 
+def test_split_says_when_there_is_nothing_to_cut(album, menu):
+    album.add("a.jpg", 1)
+    assert "no prints" in menu("split", "a.jpg")[1]
+    (album.folder / "empty.jpg").touch()
+    status, told = menu("split", "empty.jpg")
+    assert (status, "empty.jpg" in told) == (2, True)
+
+
 def test_open_upkin_needs_no_selection(menu, monkeypatch):
     opened = []
     monkeypatch.setattr("upkin.review.launch.open_review", lambda **what: opened.append(what))

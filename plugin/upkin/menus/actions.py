@@ -176,6 +176,20 @@ def _why_it_stays(plan: Tidied) -> str:
     return _first_of(stays)
 
 
+def _split(library: Library, menu: Menu, photos: Sequence[Path]) -> None:
+    pages = library.split(photos, progress=menu.progress)
+    prints = [each for page in pages for each in page.prints]
+    if new := [Path(each.file) for each in prints if each.new and each.file]:
+        menu.tell(f"Cut {count(len(new), 'photo')} out, beside the scan, which stays as it is.")
+        menu.add(new)
+    elif not any(page.error for page in pages):
+        menu.tell(
+            "Its prints have been cut out before." if prints else "Upkin sees no prints here."
+        )
+    if failed := [f"{Path(page.path).name}: {page.error}" for page in pages if page.error]:
+        raise UpkinError(_first_of(failed))
+
+
 def _first_of(messages: Sequence[str]) -> str:
     return "".join(messages[:1]) + (f" (and {len(messages) - 1:,} more)" if messages[1:] else "")
 
@@ -226,4 +240,5 @@ _COMMANDS = {
     "undo": _undo,
     "leave": _leave,
     "tidy": _tidy,
+    "split": _split,
 }

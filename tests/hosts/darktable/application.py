@@ -26,6 +26,7 @@ KEYS = {
     "lua/Upkin: Undo turn": "F8",
     "lua/Upkin: Show copies": "F3",
     "lua/Upkin: Set spare copies aside": "F4",
+    "lua/Upkin: Split into photos": "F10",
     "lua/Upkin: Group scenes": "F2",
     "lua/Upkin: Leave as it is": "F12",
     "lib/image/rotate selected images 90 degrees CW": "F9",

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 from skimage import data
 
+from tests import pages
 from tests.hosts.darktable.application import Application, literal
 from tests.hosts.desktop import AWKWARD_FOLDER, Desktop, wait_for
 from upkin.core.locations import settings_file
@@ -244,6 +245,14 @@ def test_a_tidy_and_its_undo_cost_no_value_and_an_embedded_turn_shows_once(darkt
         for f in frames
     }
     assert leaders == {os.path.basename(best)}
+
+    pages.scan()[0].save(page := roll / "page.jpg", quality=95)
+    darktable.add(page)
+    darktable.select(page)
+    darktable.press("lua/Upkin: Split into photos")
+    prints = "SELECT 1 FROM images WHERE filename LIKE 'page-print%'"
+    wait_for(lambda: len(darktable.rows(prints)) == 3, "the prints to be imported")
+    darktable.wait_until_idle()
 
     darktable.desktop.upkin("apply", sideways, "--embed")
     darktable.wait_until_idle()
