@@ -134,7 +134,8 @@ def _sheet(random: Generator) -> tuple[Pixels, Pixels]:
     paper = random.uniform(150, 255)
     levels: np.ndarray = paper - cover * random.uniform(60, paper)
     levels = cv2.GaussianBlur(levels, (0, 0), random.uniform(0.2, 0.4 + size / 28))
-    levels += random.standard_normal(levels.shape, np.float32) * random.uniform(0, 7)
+    grain = random.standard_normal(levels.shape, np.float32) * random.uniform(0, 7)
+    levels = np.add(levels, grain)
     if size > 18 and random.random() < 0.1:  # a fax
         levels = cv2.GaussianBlur((levels > (paper + levels.min()) / 2) * 255.0, (0, 0), 0.5)
     grey = (255 - levels if random.random() < 0.15 else levels).clip(0, 255).astype(np.uint8)

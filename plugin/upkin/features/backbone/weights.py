@@ -11,6 +11,8 @@ import shutil
 import sys
 import warnings
 import zlib
+from collections.abc import Iterable
+from functools import partial, reduce
 from pathlib import Path
 
 from filelock import FileLock
@@ -52,8 +54,9 @@ def built_model() -> Path | None:
     """The model in the cache, if it is there and sound. Damaged weights would load, and mislead."""
     with contextlib.suppress(OSError):
         for model in _cache().glob(f"{VERSION}-*.onnx"):
-            if model.name == _file_name(model.read_bytes()):
-                return model
+            with model.open("rb") as file:
+                if model.name == _file_name(iter(partial(file.read, 2**18), b"")):
+                    return model
     return None
 
 
@@ -68,8 +71,9 @@ def _quantised() -> bool:
     return not accelerators()
 
 
-def _file_name(content: bytes) -> str:
-    return f"{VERSION}-{'int8' if _quantised() else 'float'}-{zlib.crc32(content):08x}.onnx"
+def _file_name(parts: Iterable[bytes]) -> str:
+    checksum = reduce(lambda so_far, part: zlib.crc32(part, so_far), parts, 0)
+    return f"{VERSION}-{'int8' if _quantised() else 'float'}-{checksum:08x}.onnx"
 
 
 def _build(weights: bytes) -> Path:
@@ -78,7 +82,7 @@ def _build(weights: bytes) -> Path:
     from upkin.features.backbone.graph import build_model
 
     content = build_model(load(weights), quantised=_quantised()).SerializeToString()
-    model = _cache() / _file_name(content)
+    model = _cache() / _file_name([content])
     write_atomically(model, content)
     return model
 
