@@ -40,6 +40,8 @@ def large_tree(options: Options) -> tuple[Path, Path]:
                 own = replace(
                     analysis,
                     content=number.to_bytes(16),
+                    picture=number.to_bytes(8),
+                    evidence="",
                     upright=analysis.embedded.turned(0 if number % 10 else 90),
                     sure=number % 20 != 1,
                 )
