@@ -71,6 +71,24 @@ def test_the_first_pass_over_signs_keeps_the_best(monkeypatch):
     assert sorted(ranked(made).rows) == list(range(4000, 4012))
 
 
+def test_a_large_library_gives_the_same_best_by_its_sketches(monkeypatch):
+    made = Made(5000, width=768)
+    for row in range(4000, 4012):
+        made.make_alike(row, of=0, noise=2)
+    made.make_alike(7, of=0, noise=0)
+    made.make_twin(9, of=0)
+    made.models[7], made.models[9] = 2, 0
+    library = made.descriptors()
+    among = np.arange(len(library)) > 0
+    monkeypatch.setattr(ranking, "SHORTLIST", 50)
+    monkeypatch.setattr(ranking, "LARGE", 1000)
+    monkeypatch.setattr(ranking, "_SKETCH_BLOCK", 700)
+    rows = rank(library[:1], library, among, 13, linked=True).rows.tolist()
+    assert (rows[0], sorted(rows[1:])) == (9, list(range(4000, 4012)))
+    few = np.isin(np.arange(len(library)), [20, 30])
+    assert sorted(ranking.shortlist(library[:1], library, few, 50)) == [20, 30]
+
+
 @pytest.mark.parametrize("models", [(0, 0), (0, 1), (1, 0), (1, 2)])
 def test_without_embeddings_of_one_model_rihog_decides(models):
     made = Made(100)

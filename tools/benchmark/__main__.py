@@ -8,6 +8,7 @@ if __name__ == "__main__":
         (
             "scan",
             "rescan",
+            "backup",
             "watch",
             "turns",
             "scale",

@@ -17,7 +17,7 @@ from tools.faults.scenarios import Command, Scenario
 
 _OTHER_COLUMNS = {"stamp", "serial", "mtime", "inode", "sidecar"}
 """These hold file times and numbers, or count writes."""
-_OTHER_TABLES = {"facts", "sqlite_sequence", "followed", "folders", "runs"}
+_OTHER_TABLES = {"facts", "sqlite_sequence", "followed", "quiet_folders", "runs"}
 _QUERIES = {"steps": "SELECT DISTINCT kind, content, path FROM steps WHERE state = 'done'"}
 """A command that is run twice is two runs in the history, which between them have every photo."""
 _GENERATION = re.compile(r"\w+-(?=\w+\.column$)")

@@ -71,13 +71,15 @@ class SimilarSearch:
         if record:
             among[record.id : record.id + 1] = False
 
+        indexed = bool(record and not record.error and _is_unchanged(record, stat))
+
         def ranked(count: int, copies: Collection[int] = ()) -> Ranking:
             if by == "rihog":
                 return rank_by_rihog(query, library, among, count)
-            return rank(query, library, among, count, copies)
+            return rank(query, library, among, count, copies, linked=indexed)
 
         asked = 2 * count + 2  # Some may be gone, or be one photo under two names.
-        if record and not record.error and _is_unchanged(record, stat):
+        if record and indexed:
             query, related = (
                 library[record.id : record.id + 1],
                 related_to_indexed(self._index, record.id),

@@ -12,7 +12,7 @@ from upkin.library.vectors import FILLED, Vectors
 if TYPE_CHECKING:  # numpy is loaded only when there is something to do.
     from upkin.similarity.descriptor import Descriptors, Mask
 
-_COLUMNS_VERSION = 3
+_COLUMNS_VERSION = 4
 """Raise it when `unpack` gives other arrays for the same descriptors."""
 
 

@@ -52,6 +52,8 @@ class Descriptors:
     """(n, width). A row is zero for a photo without one, and the width is 0 if none has one."""
     signs: NDArray[np.uint64]
     """(n, width / 64): the signs of the embedding as bits, for a quick first pass."""
+    sketch: NDArray[np.uint64]
+    """(n, 4): the first 256 of them once more, side by side, for a quicker pass before that."""
     model: NDArray[np.uint32]
     """(n,). Only embeddings with one number here may be compared; 0 means no embedding."""
 
@@ -118,6 +120,7 @@ def unpack(stored: Sequence[bytes], models: Sequence[int] | int = 1) -> Descript
         layout=table[:, RIHOG_SIZE:_LANDMARKS_START],
         embedding=embedding,
         signs=np.pad(signs, ((0, 0), (0, -signs.shape[1] % 8))).view(np.uint64),
+        sketch=np.pad(signs[:, :32], ((0, 0), (0, max(0, 32 - signs.shape[1])))).view(np.uint64),
         model=np.where(sizes > EMBEDDING_START, models, 0).astype(np.uint32),
     )
 
