@@ -18,6 +18,7 @@ from pathlib import Path
 import platformdirs
 
 from tools.options import CHECKOUT
+from upkin.core.atomic import write_atomically
 
 FOLDER = platformdirs.user_cache_path("upkin-wine")
 PYTHON = FOLDER / "python"
@@ -26,6 +27,12 @@ _FOR_TESTS = ("hatchling", "hypothesis", "pytest", "scikit-image")
 
 # Wheels built with Rust ask for this function, which does what an older one does.
 _RANDOM = "LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
+_NO_PROCESSES = (
+    "\ndef process_iter(*arguments, **keywords):  # Wine cannot list them\n    return iter(())\n"
+)
+# Wine starts its desktop when a program first needs it, with that program's pipes held open.
+_DESKTOP = "import ctypes, sys; print(ctypes.windll.user32.GetDesktopWindow(), flush=True); input()"
+_WINE = "/usr/lib/wine/wine64"
 
 
 def environment() -> dict[str, str]:
@@ -58,30 +65,40 @@ def set_up() -> None:
         *("--target", _PACKAGES, *project["dependencies"], *_FOR_TESTS),
     )
     (_PACKAGES / "checkout.pth").write_text(windows_path(CHECKOUT / "plugin"))
+    psutil = _PACKAGES / "psutil" / "__init__.py"
+    if not (source := psutil.read_text()).endswith(_NO_PROCESSES):
+        write_atomically(psutil, (source + _NO_PROCESSES).encode())
     if not (library := PYTHON / "bcryptprimitives.dll").exists():
         library.with_suffix(".def").write_text(_RANDOM)
         _run("x86_64-w64-mingw32-ld", "--shared", "-e0", "-o", library, library.with_suffix(".def"))
     (FOLDER / "prefix").mkdir(exist_ok=True)
     # Started by the first program instead, the server would hold that program's pipes open.
     _run("wineserver", "-p60", check=False)
-    _run("/usr/lib/wine/wine64", "winecfg", "-v", "win10")
+    if not (FOLDER / "prefix" / "user.reg").exists():
+        _run(_WINE, "winecfg", "-v", "win10")
 
 
 def run_python(*arguments: str) -> int:
+    with _python("-c", _DESKTOP) as desktop:
+        assert desktop.stdout
+        desktop.stdout.readline()
+        with _python(*arguments) as process:
+            assert process.stdout
+            while output := os.read(process.stdout.fileno(), 4096):
+                sys.stdout.buffer.write(output.replace(b"\r", b""))
+                sys.stdout.flush()
+    return process.returncode
+
+
+def _python(*arguments: str) -> "subprocess.Popen[bytes]":
     """Wine's Python cannot start on standard streams that are files, so they are pipes."""
-    with subprocess.Popen(
-        ["/usr/lib/wine/wine64", PYTHON / "python.exe", *arguments],
+    return subprocess.Popen(
+        [_WINE, PYTHON / "python.exe", *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         env=environment(),
-    ) as process:
-        assert process.stdin and process.stdout
-        process.stdin.close()
-        for line in process.stdout:
-            sys.stdout.buffer.write(line.replace(b"\r\n", b"\n"))
-            sys.stdout.flush()
-    return process.returncode
+    )
 
 
 def _run(*command: str | Path, check: bool = True) -> None:
@@ -89,5 +106,8 @@ def _run(*command: str | Path, check: bool = True) -> None:
 
 
 if __name__ == "__main__":
-    set_up()
-    sys.exit(run_python(*sys.argv[1:]))
+    try:
+        set_up()
+        sys.exit(run_python(*sys.argv[1:]))
+    finally:
+        _run("wineserver", "-k", check=False)

@@ -1,8 +1,8 @@
 """What a command prints as it goes through photos, and what it has counted by the end."""
 
 import sys
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
 from upkin.cli.meter import Meter
@@ -20,8 +20,9 @@ class Report(Progress):
         """
         self._listed, self._most = 0, most
         self.statuses: Counter[str] = Counter()
-        self.changed: dict[str, set[str]] = {"tags": set(), "turn": set(), "file": set()}
+        self.changed: dict[str, set[str]] = defaultdict(set)
         self.skipped: dict[str, str] = {}
+        self.unread: Counter[str] = Counter()
         self.pending: dict[str, str] = {}
         self._problems: set[str] = set()
         self._as_json = as_json
@@ -68,6 +69,9 @@ class Report(Progress):
 
     def revised(self, record: Record) -> None:
         self._count(record)
+
+    def passed_over(self, kinds: Sequence[str]) -> None:
+        self.unread.update(kinds)
 
     def note(self, message: str) -> None:
         say(message)

@@ -11,6 +11,7 @@ from upkin.cli import options
 from upkin.cli.output import count, say
 from upkin.cli.report import Report
 from upkin.core.shell import command_line
+from upkin.photos.walk import IN_THE_CLOUD
 
 _MOST_LISTED = 50
 
@@ -79,7 +80,7 @@ def orient(
     """
     with Report(as_json, lambda record: True) as report:
         Library(jobs=jobs).orient(paths, engine=engine, weights=weights, progress=report)
-    if report.statuses.total() != 1:
+    if report.statuses.total() != 1 or report.unread:
         summarise(report)
     report.exit_if_failed()
 
@@ -89,6 +90,11 @@ def summarise(report: Report) -> None:
     parts = [f"{n:,} {word}" for status, word in words.items() if (n := report.statuses[status])]
     total = count(report.statuses.total(), "photo")
     say(f"{total}: {', '.join(parts)}." if parts else "No photos found.")
+    if online := report.unread.pop(IN_THE_CLOUD, 0):
+        say(f"Passed over {count(online, 'photo')} kept only in the cloud, and downloaded none.")
+    if report.unread:
+        kinds = ", ".join(f"{n:,} .{kind}" for kind, n in report.unread.most_common())
+        say(f"Passed over pictures in formats that Upkin does not read: {kinds}.")
 
 
 def tell_pending(report: Report) -> None:

@@ -53,6 +53,9 @@ class Progress:
     def revised(self, record: Record) -> None:
         """A photo's tags have been looked at again, because its group changed."""
 
+    def passed_over(self, kinds: Sequence[str]) -> None:
+        """Pictures were not read: for each its suffix, or `cloud` if it is kept only there."""
+
     def note(self, message: str) -> None:
         """Something that the user should know."""
 

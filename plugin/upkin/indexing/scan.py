@@ -223,6 +223,8 @@ def report_listing(listing: Listing, roots: Sequence[Path], progress: Progress) 
     """Say what a walk could not or did not enter."""
     if listing.error and not isinstance(listing.error, FileNotFoundError):
         progress.problem(f"{listing.folder}: cannot list the folder: {listing.error.strerror}")
+    if listing.passed_over:
+        progress.passed_over(listing.passed_over)
     for link in listing.linked_folders:
         target = canonical(Path(link))
         if not any(target.is_relative_to(root) or root.is_relative_to(target) for root in roots):

@@ -9,7 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from upkin.core.atomic import TEMPORARY_SUFFIX
-from upkin.photos.names import ASIDE_FOLDER, is_photo, suffix
+from upkin.photos import cloud
+from upkin.photos.names import ASIDE_FOLDER, UNREAD_SUFFIXES, is_photo, suffix
+
+IN_THE_CLOUD = "cloud"
+_JUNCTION = 0xA0000003
+"""The reparse tag of a Windows link to a folder, which Python does not take for a link."""
 
 
 class Excludes:
@@ -53,6 +58,8 @@ class Listing:
     """Symbolic links to folders. A walk does not follow them, so it cannot loop or stray."""
     leftovers: list[str] = field(default_factory=list)
     """Upkin's temporary files."""
+    passed_over: list[str] = field(default_factory=list)
+    """For each picture that cannot be read here, why: `IN_THE_CLOUD`, or its suffix."""
     error: OSError | None = None
 
 
@@ -71,10 +78,14 @@ def list_folder(folder: str, excludes: Excludes) -> Listing:
                     continue  # gone since it was listed, or a link that leads nowhere
     except OSError as error:
         return Listing(folder, error=error)
-    if not os.access(folder, os.X_OK):
-        return Listing(folder, error=PermissionError(13, os.strerror(13)))
     for name in excludes.among(folder, photos):
         del photos[name]
+    if cloud.POSSIBLE:
+        for name in [name for name, stat in photos.items() if cloud.is_placeholder(stat)]:
+            del photos[name]
+            listing.passed_over.append(IN_THE_CLOUD)
+    if not os.access(folder, os.X_OK):
+        return Listing(folder, error=PermissionError(13, os.strerror(13)))
     return listing
 
 
@@ -116,7 +127,7 @@ def _entries(folder: str) -> Iterator[Iterable[os.DirEntry[str]]]:
 def _add_other(listing: Listing, entry: os.DirEntry[str], excludes: Excludes) -> None:
     if entry.is_dir():
         if not excludes.match(listing.folder, entry.name):
-            linked = entry.is_symlink()
+            linked = entry.is_symlink() or (os.name == "nt" and _is_junction(entry))
             (listing.linked_folders if linked else listing.subfolders).append(
                 os.path.join(listing.folder, entry.name)
             )
@@ -124,6 +135,12 @@ def _add_other(listing: Listing, entry: os.DirEntry[str], excludes: Excludes) ->
         listing.sidecars[entry.name] = entry.stat()
     elif entry.name.endswith(TEMPORARY_SUFFIX):
         listing.leftovers.append(os.path.join(listing.folder, entry.name))
+    elif suffix(entry.name) in UNREAD_SUFFIXES and not excludes.match(listing.folder, entry.name):
+        listing.passed_over.append(suffix(entry.name))
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    return getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION
 
 
 def _any_of(globs: Iterable[str]) -> re.Pattern[str] | None:
