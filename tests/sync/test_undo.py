@@ -283,6 +283,17 @@ def test_a_read_only_file_keeps_its_turn_in_the_sidecar(album, library):
     assert album.orientation("a.jpg") == 6
 
 
+def test_a_turn_is_not_lost_while_its_sidecar_cannot_take_it_back_from_the_file(album, library):
+    library.turn("mirror", path := album.add("a.jpg", 1))
+    library.apply(path, embed=True)
+    album.sidecar("a.jpg").write_text(foreign_sidecar())
+    album.sidecar("a.jpg").chmod(0o444)
+    assert "read-only" in library.undo_run()[0].sidecar_error
+    album.sidecar("a.jpg").chmod(0o644)
+    album.scan()
+    assert (declared(path), album.orientation("a.jpg")) == (1, 2)
+
+
 def test_a_write_that_was_cut_off_from_the_index_is_finished_by_any_scan(
     album, library, monkeypatch
 ):

@@ -40,11 +40,12 @@ def lay_out(data: Path, photos: Path) -> None:
 
 
 def tag_all(upkin: tuple[str, ...], photos: Path, home: Path) -> None:
-    """The quickest engine indexes them, and then each is given the verdict that is right."""
+    """The quickest engine indexes them, and then each is given the evidence that is right."""
     scan: list[str | Path] = [*upkin, "scan", photos, "--engine", "wavelet"]
     measure(scan, home)
     with closing(sqlite3.connect(home / "index.db")) as index, index:
-        index.execute("UPDATE photos SET upright = 6, sure = 1, stamp = NULL")
+        certain = "json_set(evidence, '$[0]', json('[-30, 0, -30, -30]'), '$[3]', 0.9)"
+        index.execute(f"UPDATE photos SET evidence = {certain}")
     measure([*scan, "--xmp"], home)
 
 

@@ -5,16 +5,23 @@ import random
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
 from skimage import data
 
-from tools.faults import victim
+from tools.faults import tidying, turning, victim
 from tools.faults.scenarios import SCENARIOS
-from tools.faults.tidying import COMMANDS, MovingTrials
 from tools.faults.trials import Trials
 from tools.tables import print_table
+
+COMMANDS = {
+    name: partial(trials, command)
+    for module, trials in ((tidying, tidying.MovingTrials), (turning, turning.TurningTrials))
+    for name, command in module.COMMANDS.items()
+}
+"""Those that touch photo files or turn by hand, which meet other faults than kills too."""
 
 
 def main() -> None:
@@ -22,7 +29,9 @@ def main() -> None:
     known = [*SCENARIOS, *COMMANDS]
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(known))
     parser.add_argument("--points", type=int, default=2000, help="kills in all")
-    parser.add_argument("--moves", type=int, default=200, help="faults of each kind in each move")
+    parser.add_argument(
+        "--moves", type=int, default=200, help="faults of each kind in each of the others"
+    )
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     if unknown := set(arguments.scenarios) - set(known):
@@ -60,7 +69,9 @@ def main() -> None:
     totals = [sum(column) for column in list(zip(*rows, strict=True))[1:]]
     columns = "Command", "Steps", "Kills", "Outcomes that differ"
     if moves:
-        print_table("Moving photos", ("Command", "Fault", "Trials", "Gone wrong"), moves)
+        print_table(
+            "Changing and moving photos", ("Command", "Fault", "Trials", "Gone wrong"), moves
+        )
     if rows:
         print_table("SIGKILL", columns, [*rows, ("In all", *totals)])
     sys.exit(any(failed or not tried for _, _, tried, failed in (*rows, *moves)))
@@ -69,8 +80,8 @@ def main() -> None:
 def _moves(
     name: str, sources: list[Path], scratch: Path, count: int, seed: int
 ) -> Iterator[tuple[str, str, int, int]]:
-    trials, chance = MovingTrials(COMMANDS[name], sources, scratch), random.Random(seed)
-    for fault in victim.FAULTS:
+    trials, chance = COMMANDS[name](sources, scratch), random.Random(seed)
+    for fault in trials.kinds:
         points = sorted(chance.sample(range(1, trials.steps + 1), min(count, trials.steps)))
         failed = 0
         for point in points:

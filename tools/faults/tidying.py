@@ -33,6 +33,8 @@ _RATED = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
 class MovingTrials:
     """One command on a small library, which is put back as it was before each trial."""
 
+    kinds: tuple[str, ...] = victim.FAULTS
+
     def __init__(self, command: tuple[str, ...], sources: Sequence[Path], scratch: Path) -> None:
         self._command = command
         self._folder, self._start = scratch.resolve() / "trial", scratch / "start"

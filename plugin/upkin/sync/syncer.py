@@ -7,7 +7,6 @@ index says what was seen only after. So a command that is killed is finished by 
 import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from upkin import metadata
 from upkin.core.errors import PhotoError, SidecarChangedError, SidecarError, UpkinError
@@ -256,11 +255,13 @@ class Task:
         return granted
 
     def _withdraw(self) -> None:
-        """A turn that failed must not happen by surprise some other day."""
+        """A turn that has just failed must not happen by surprise some other day.
+
+        One that stood before, and only has to move into or out of the sidecar, is tried again.
+        """
         assert self._before
-        if (turn := self._stored.turn) and turn.state == "wanted":
-            earlier = self._before.turn if self._before.turn != turn else None
-            self._remember(replace(self._before, turn=earlier))
+        if (turn := self._stored.turn) and turn.state == "wanted" and turn != self._before.turn:
+            self._remember(self._before)
             if self._step:
                 self._journal.history.drop(self._step)
 
