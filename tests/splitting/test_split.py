@@ -5,7 +5,7 @@ import exiv2
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageDraw, ImageOps
 
 from tests.cli.command import lines, upkin
 from tests.pages import BORDER, PLACES, likeness, photo, scan
@@ -213,3 +213,13 @@ def test_an_outline_that_is_none_is_refused(library, page, corners):
     library.scan(page, engine="wavelet")
     with pytest.raises(UpkinError, match="corners"):
         library.outline(page, [Print(corners)])
+
+
+def test_a_worn_print_is_still_a_copy(library, tmp_path):
+    faded = ImageOps.colorize(scan()[0].convert("L"), (80, 55, 35), (240, 228, 200))
+    ImageDraw.Draw(faded).line([(640, 130), (930, 380)], "white", 2)
+    ImageDraw.Draw(faded).polygon([(575, 125), (650, 121), (579, 200)], "black")
+    faded.save(tmp_path / "page.jpg")
+    photo("coffee").save(tmp_path / "coffee.png")
+    library.scan(tmp_path)
+    assert [len(each.copies) for each in library.page(tmp_path / "page.jpg").prints] == [0, 1, 0]
