@@ -155,7 +155,9 @@ def _examine(pixels: Pixels, box: Box) -> Outline | None:
     picture = _kept_in(corners, frame)
     sheet = _fit(maps[3], window, box) or box
     border = (sheet.reach - box.reach).clip(0)
-    border[border < 0.008 * box.size.min()] = 0
+    # A border runs all around, though a white one may not show against the lid on every side.
+    usual = np.sort(border)[1]
+    border = np.maximum(border, usual) * (usual > 0.008 * box.size.min())
     paper = _kept_in(picture + box.grown(border).corners - box.corners, frame)
     return Outline(picture, paper, chance > 0.9 and np.sort(edges)[2] > _CLEAR_EDGE)
 

@@ -1,4 +1,4 @@
-"""How far a print, with its fading, scratches and tape, shows the same detail as another picture."""
+"""How far a faded, scratched or taped print shows the same detail as another picture."""
 
 from typing import Any
 
