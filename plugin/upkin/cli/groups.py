@@ -8,7 +8,8 @@ import click
 from upkin import Group, Library
 from upkin.api.grouping import KINDS
 from upkin.cli import options
-from upkin.cli.output import amount, count, say, show, show_json
+from upkin.cli.output import say, show, show_json
+from upkin.core.wording import amount, count
 from upkin.library.photo import IndexedPhoto
 
 

@@ -6,8 +6,6 @@ from json.encoder import encode_basestring_ascii as quoted
 from typing import Any
 
 from upkin.core.progress import Record
-from upkin.core.wording import amount as amount
-from upkin.core.wording import count as count
 
 _TURNS = {0: "upright", 90: "turn right", 180: "upside down", 270: "turn left"}
 _GUESSES = {0: "upright?", 90: "right?", 180: "upside down?", 270: "left?"}

@@ -8,9 +8,10 @@ import click
 
 from upkin import Library
 from upkin.cli import options
-from upkin.cli.output import count, say
+from upkin.cli.output import say
 from upkin.cli.report import Report
 from upkin.core.shell import command_line
+from upkin.core.wording import count
 from upkin.photos.walk import IN_THE_CLOUD
 
 _MOST_LISTED = 50

@@ -8,8 +8,9 @@ import click
 
 from upkin import Library, UpkinError
 from upkin.cli import options
-from upkin.cli.output import count, say, show, show_json
+from upkin.cli.output import say, show, show_json
 from upkin.cli.report import Report
+from upkin.core.wording import count
 from upkin.hosts.setup import Finding
 
 

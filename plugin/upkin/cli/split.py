@@ -8,8 +8,9 @@ import click
 
 from upkin import Library, Print, SplitPage
 from upkin.cli import options
-from upkin.cli.output import count, say, show, show_json
+from upkin.cli.output import say, show, show_json
 from upkin.cli.report import Report
+from upkin.core.wording import count
 
 _TURNS = {90: "turned right", 180: "turned over", 270: "turned left"}
 

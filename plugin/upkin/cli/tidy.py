@@ -8,8 +8,9 @@ import click
 
 from upkin import Library, Spare, Tidied, UpkinError
 from upkin.cli import options
-from upkin.cli.output import amount, count, say, show, show_json
+from upkin.cli.output import say, show, show_json
 from upkin.cli.report import Report
+from upkin.core.wording import amount, count
 
 
 @click.command()

@@ -9,9 +9,10 @@ import click
 
 from upkin import Library, Run
 from upkin.cli import options
-from upkin.cli.output import count, say, show, show_json
+from upkin.cli.output import say, show, show_json
 from upkin.cli.report import Report
 from upkin.cli.scan import tell_pending
+from upkin.core.wording import count
 from upkin.sync.rules import DIRECTIONS
 
 _MOST_NAMED = 20

@@ -143,7 +143,7 @@ def _undo(library: Library, menu: Menu, photos: Sequence[Path]) -> None:
 
 
 def _leave(library: Library, menu: Menu, photos: Sequence[Path]) -> None:
-    with _Changes(library, menu, "leave") as changes:
+    with _Changes(library, menu, "dismiss") as changes:
         if records := changes.make(photos, library.leave):
             menu.tell(f"{count(len(records), 'photo')} will be neither turned nor set aside.")
 

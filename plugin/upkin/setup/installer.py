@@ -90,7 +90,7 @@ def upgrade() -> None:
         try:
             host = setup_named(installation.host)
             if host.upgrades_while_open or not host.application.running(installation.config):
-                for line in _bring_about(host, installation, load_manifest()):
+                for line in install(host, load_manifest()):
                     log.info("%s", line)
         except (UpkinError, OSError) as error:
             _FAILED_UPGRADES.append(installation)

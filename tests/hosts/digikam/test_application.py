@@ -20,7 +20,7 @@ from upkin.review.address import stop_review
 
 pytestmark = pytest.mark.host
 
-FIND_SIMILAR, TURN_UPRIGHT, UNDO_TURN = "ftu"
+FIND_SIMILAR, TURN_UPRIGHT, UNDO_TURN, LEAVE = "ftul"
 AWKWARD_NAME = "é/-$(x) '图'.jpg"
 FROM_THE_CAMERA = (
     "-XMP:Rating=0",
@@ -260,6 +260,9 @@ def test_a_tidy_and_its_undo_cost_no_value_while_it_runs(tmp_path):
         wait_for(lambda: alike(digikam.thumbnail(0), digikam.thumbnail(1)), "it to come back")
         assert (digikam.id_of(spare), digikam.users_work(spare)) == (image, work)
         assert (digikam.users_work(keeper), "Only here" in digikam.tags(keeper)) == ([], False)
+        assert "Turn/Right" in digikam.tags(keeper)
+        digikam.open_with(LEAVE)
+        wait_for(lambda: "Turn/Right" not in digikam.tags(keeper), "the suggestion to go")
         sql = "SELECT uniqueHash FROM Images WHERE id = ?"
         assert digikam.query(sql, image) == [(holdings._hash(spare, "2"),)]
         digikam.close()
