@@ -68,6 +68,12 @@ def set_up() -> None:
     psutil = _PACKAGES / "psutil" / "__init__.py"
     if not (source := psutil.read_text()).endswith(_NO_PROCESSES):
         write_atomically(psutil, (source + _NO_PROCESSES).encode())
+    # Wine cannot tell the real name of a long path. Python then works it out from the parents'.
+    ntpath = PYTHON / "Lib" / "ntpath.py"
+    if (
+        patched := ntpath.read_text().replace("123, 161, 1920", "123, 161, 234, 1920")
+    ) != ntpath.read_text():
+        write_atomically(ntpath, patched.encode())
     if not (library := PYTHON / "bcryptprimitives.dll").exists():
         library.with_suffix(".def").write_text(_RANDOM)
         _run("x86_64-w64-mingw32-ld", "--shared", "-e0", "-o", library, library.with_suffix(".def"))

@@ -10,7 +10,9 @@ UPKIN = (sys.executable, "-m", "upkin")
 
 
 def upkin(*arguments, status=0, **options):
-    result = subprocess.run([*UPKIN, *arguments], capture_output=True, text=True, **options)
+    result = subprocess.run(
+        [*UPKIN, *arguments], capture_output=True, **{"encoding": "utf-8"} | options
+    )
     assert "Traceback" not in result.stderr, result.stderr
     assert result.returncode == status, result.stderr
     return result

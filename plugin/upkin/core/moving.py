@@ -46,10 +46,10 @@ def move_together(moves: Sequence[tuple[str, str]]) -> None:
             raise
 
 
-def is_read_only(folder: Path) -> bool:
+def is_read_only(path: Path) -> bool:
     """Root would get round its permissions. On Windows, they mean nothing for a folder."""
-    marked = os.name == "posix" and not folder.stat().st_mode & 0o222
-    return marked or not os.access(folder, os.W_OK)
+    marked = os.name == "posix" and not path.stat().st_mode & 0o222
+    return marked or not os.access(path, os.W_OK)
 
 
 def clear_placeholder(target: Name) -> None:

@@ -18,6 +18,7 @@ from upkin.core.atomic import unless_changed, write_atomically
 from upkin.core.errors import SidecarChangedError, SidecarError
 from upkin.core.locations import private_folder
 from upkin.core.manifest import load_manifest
+from upkin.core.moving import is_read_only
 from upkin.core.orientation import Orientation
 from upkin.metadata import copied, keywords
 from upkin.metadata.copied import ORIENTATION
@@ -389,7 +390,7 @@ def _check_writable(target: Path) -> None:
     if target.is_symlink() and not target.exists():
         raise ValueError("it is a link to a missing file; repair the link or remove it")
     for path, what in ((target.parent, "its folder"), (target, "it")):
-        if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        if path.exists() and is_read_only(path):
             raise ValueError(f"{what} is read-only")
 
 

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, Self
 from upkin.core import splices
 from upkin.core.atomic import copy_access, replacing
 from upkin.core.errors import PhotoError
+from upkin.core.moving import is_read_only
 from upkin.core.orientation import Orientation
 from upkin.core.splices import Splice
 from upkin.photos.content import content_key, open_photo
@@ -117,7 +118,7 @@ def check_writable(path: Path, rewrite: Rewrite) -> None:
     """Replacing a file would get round its permissions, and root would get round any."""
     real = Path(os.path.realpath(path))
     for each, what in ((real.parent, "its folder"), (real, "the file")):
-        if not (each.stat().st_mode & 0o222 and os.access(each, os.W_OK)):
+        if is_read_only(each):
             raise PhotoError(f"{what} is read-only")
     if real.stat().st_nlink > 1 and not _fits_a_sector(rewrite):
         raise UnsuitableError("it has hard links, which this change would part from it")
