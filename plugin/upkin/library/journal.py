@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -89,13 +89,13 @@ class Journal:
 
     def replace_turn(self, content: bytes, old: Turn | None, new: Turn | None) -> None:
         with self.database.transaction():
-            if old:
+            if old and not (new and new.path == old.path):
                 sql = "DELETE FROM turns WHERE content = ? AND path = ?"
                 self.database.execute(sql, (content, os.fsencode(old.path)))
             if new:
                 self.database.execute(
                     "REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                    (content, os.fsencode(new.path), *astuple(new)[1:]),
+                    (content, os.fsencode(new.path), *list(vars(new).values())[1:]),
                 )
 
     def turns(self) -> list[Turn]:

@@ -38,11 +38,8 @@ class Verdicts:
         return bool(self._database.value(sql, (os.fsencode(folder),)))
 
     def cases(self, folder: str) -> list[Case]:
-        """A turn that Upkin suggested and made is no decision: it would only confirm itself."""
         rows = self._database.execute(
-            "SELECT id, evidence, iif(decided != 'applied' OR (decided = 'applied'"
-            " AND confidence = 1 AND probability < 1), shown, NULL),"
-            " upright, probability, sure, sideways"
+            "SELECT id, evidence, chosen, upright, probability, sure, sideways"
             " FROM photos WHERE folder = ? AND usable AND evidence != ''",
             (os.fsencode(folder),),
         )

@@ -76,6 +76,7 @@ def without_ours(data: bytes, root: str) -> bytes:
     everywhere = (tag for name in FIELDS for tag in _read(packet, name, record.tags))
     ours = record.tags | {tag for tag in everywhere if tag.startswith(f"{root}|")}
     leaves = _leaves_left_by_digikam(packet, ours)
+    names_before = packet.properties.keys()
     names, entries = packet.names_in("upkin"), []
     for name in (name for name in (*WRITTEN, *ECHOES) if name in packet.properties):
         items = packet.items(name)
@@ -91,7 +92,8 @@ def without_ours(data: bytes, root: str) -> bytes:
         entries += [entry for at, entry in enumerate(packet.entries(name)) if at in doomed]
     packet.remove(*names, entries=entries)
     packet.remove_namespace("upkin")
-    _remove_categories(packet, ours)
+    if CATEGORIES in names_before:
+        _remove_categories(packet, ours)
     return packet.data
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from xml.parsers import expat
 
 NAMESPACES = {
@@ -114,8 +115,10 @@ def _element(data: bytes, position: int, name: str, attributes: dict[str, str]) 
     """The node of the start tag at `position`, which expat has found well-formed."""
     tag = _START_TAG.match(data, position)
     assert tag
-    written = {found[1].decode(): found for found in _ATTRIBUTE.finditer(data, *tag.span())}
     node = Node(*_names(name), tag.span(), (tag.end(), tag.end()))
+    if not attributes:
+        return node
+    written = {found[1].decode(): found for found in _ATTRIBUTE.finditer(data, *tag.span())}
     for key, value in attributes.items():
         known, spelling = _names(key)
         found = written[spelling]
@@ -124,6 +127,7 @@ def _element(data: bytes, position: int, name: str, attributes: dict[str, str]) 
     return node
 
 
+@lru_cache(maxsize=1000)
 def _names(expanded: str) -> tuple[str, str]:
     """What we call a name, and how the file spells it."""
     if _SEPARATOR not in expanded:

@@ -5,15 +5,20 @@ odds. Photos of one source in one folder then move them by expectation-maximisat
 Latinne and Decaestecker, 2002), which needs no labels but takes the user's decisions as such.
 """
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from upkin.core.orientation import TURNS, Orientation
-from upkin.orientation.hierarchy import Odds
 from upkin.orientation.provenance import Source
 from upkin.orientation.verdict import Evidence, Verdict
+
+if TYPE_CHECKING:  # deciding about a photo needs no model
+    from upkin.orientation.hierarchy import Odds
 
 _BOX = np.array([1, 0.32, 0.32, 0.32])
 DEFAULT_ODDS = {

@@ -287,7 +287,8 @@ class Task:
         content, stored = self._analysis.content, self._stored
         if entry != stored:
             with self._journal.database.transaction():
-                self._journal.set_decisions(content, entry.decisions)
+                if entry.decisions != stored.decisions:
+                    self._journal.set_decisions(content, entry.decisions)
                 self._journal.replace_turn(content, stored.turn, entry.turn)
         if entry.decisions != stored.decisions:
             twins = [twin.id for twin in self._index.photos.with_content(content)]

@@ -65,9 +65,12 @@ CREATE TABLE folders_to_weigh (folder BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TRIGGER new_evidence AFTER UPDATE OF evidence ON photos BEGIN
     INSERT INTO folders_to_weigh VALUES (new.folder) ON CONFLICT DO NOTHING;
 END;
+-- How the user wants it shown. A turn that Upkin suggested and made would only confirm itself.
+ALTER TABLE photos ADD COLUMN chosen INTEGER GENERATED ALWAYS AS (
+    iif(decided != 'applied' OR (decided = 'applied' AND confidence = 1 AND probability < 1), shown, NULL)
+);
 CREATE TRIGGER moved_or_decided AFTER UPDATE OF folder, present, error, decided, shown ON photos
-WHEN (old.folder, old.usable, old.decided) IS NOT (new.folder, new.usable, new.decided)
-    OR (new.decided IS NOT NULL AND old.shown IS NOT new.shown)
+WHEN (old.folder, old.usable, old.chosen) IS NOT (new.folder, new.usable, new.chosen)
 BEGIN
     INSERT INTO folders_to_weigh VALUES (old.folder), (new.folder) ON CONFLICT DO NOTHING;
 END;
