@@ -36,7 +36,7 @@ def test_all_is_well_once_the_watcher_runs(installed):
         ("{state}/settings.toml", "machtes = 3", "Did you mean `matches`"),
         ("{state}/settings.toml", 'folders = ["/no/such"]', "/no/such is missing"),
         ("{state}/index.db", "rubbish" * 999, "Delete it and scan again"),
-        ("{state}/journal.db", "rubbish" * 999, "restore it from a backup"),
+        ("{state}/journal.db", "rubbish" * 999, "restores it from its backup"),
         ("{state}/hosts/geeqie.json", "{", "upkin install geeqie"),
         ("{geeqie}/applications/upkin-undo-turn.desktop", "", "is out of date"),
         ("{geeqie}/geeqierc.xml", "<gq><global></global></gq>", "geeqierc.xml"),

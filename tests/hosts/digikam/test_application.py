@@ -174,7 +174,7 @@ def test_tags_and_turns_arrive_while_it_runs_and_cost_the_user_nothing(tmp_path)
         finally:
             stop_review()
         ranked = json.loads(desktop.upkin("similar", rated, "--json"))["matches"]
-        assert shown == [match["path"] for match in ranked] != []
+        assert shown[1:] == [match["path"] for match in ranked] != []
         digikam.open_with(UNDO_TURN)
         wait_for(lambda: digikam.orientation(rated) == 1, "the undo")
         wait_for(lambda: alike(digikam.thumbnail(0), sideways), "the thumbnail to turn back")

@@ -96,7 +96,7 @@ class Darktable(Gallery):
         files = (self.settings_file, self.config / "darktablerc-common")
         settings = dict(_SETTINGS.findall("\n".join(map(places.read_settings, files))))
         self.first_rating = int(settings.get("ui_last/import_initial_rating", 1))
-        library = library or (installation and installation.library)
+        library = library or (installation.library if installation else None)
         libraries = [] if library else sorted(self.config.glob("library*.db"))
         if not library:
             locked = [each for each in libraries if os.path.exists(f"{each}.lock")]
