@@ -94,8 +94,9 @@ def test_a_keeper_may_be_in_a_keep_folder(shelf):
     assert len(shelf.tidy("Backup", keep=shelf.folder / "Photos").moved) == 1
 
 
-def test_nothing_in_a_keep_folder_moves(shelf):
+def test_nothing_in_a_keep_folder_moves(shelf, caplog):
     assert shelf.tidy(keep=shelf.folder / "Backup").spares == []
+    assert f"Left as the keeper of a copy in --keep: {shelf.keeper}." in caplog.text
     assert shelf.tidy("Backup", keep=shelf.folder).spares == []
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 from upkin.core.errors import UpkinError
 from upkin.core.orientation import Orientation
+from upkin.core.progress import Progress
 from upkin.hosts.galleries import Galleries
 from upkin.hosts.holdings import Held
 from upkin.library.library import Library
@@ -66,17 +67,24 @@ def staying(pair: Pair, why: Stays) -> Spare:
     return Spare(pair.spare.path, pair.keeper.path, str(why), None, pair.spare.size, (), why.failed)
 
 
-def choose(library: Library, request: Request) -> tuple[list[Pair], list[Spare]]:
+def choose(
+    library: Library, request: Request, progress: Progress
+) -> tuple[list[Pair], list[Spare]]:
     """The spares that may move as far as the request goes, and those that it must leave."""
     inside, kept = Under(request.paths), Under(request.keep or ())
     pairs, left, planned = [], [], dict(request.keepers or {})
+    reversed_roles = set()
     for pair in spares_with_keepers(library.index, request.paths):
         spare, keeper = pair.spare, pair.keeper
         if request.keepers is not None:
             if planned.get(spare.path) != keeper.path:
                 continue
             del planned[spare.path]
-        elif not inside(spare.folder, spare.path) or kept(spare.folder, spare.path):
+        elif kept(spare.folder, spare.path):
+            if inside(keeper.folder, keeper.path) and not kept(keeper.folder, keeper.path):
+                reversed_roles.add(keeper.path)
+            continue
+        elif not inside(spare.folder, spare.path):
             continue
         if is_aside(spare.path) or (request.identical and spare.content != keeper.content):
             continue
@@ -87,6 +95,13 @@ def choose(library: Library, request: Request) -> tuple[list[Pair], list[Spare]]
             pairs.append(pair)
         else:
             left.append(staying(pair, Stays("its keeper is neither in these paths nor in --keep")))
+    if reversed_roles:
+        more = f" and {len(reversed_roles) - 1:,} more" * (len(reversed_roles) > 1)
+        progress.note(
+            f"Left as the keeper of a copy in --keep: {min(reversed_roles)}{more}. To swap their "
+            "roles, run `upkin keep` on that copy, or add its folder to the setting "
+            "`preferred_folders`."
+        )
     reason = "it is no longer a spare of this keeper"
     return pairs, left + [Spare(path, keeper, reason, None) for path, keeper in planned.items()]
 

@@ -30,7 +30,7 @@ _RETURNED_AT_ONCE = 200
 
 def plan_only(library: Library, request: Request, progress: Progress) -> list[Spare]:
     """What `set_aside` would do, short of reading the pictures again."""
-    pairs, results = plan.choose(library, request)
+    pairs, results = plan.choose(library, request, progress)
     planner = Planner(library, request.roots, Galleries.load())
     progress.stage("Looking at spares", len(pairs))
     for batch in plan.batches(pairs):
@@ -46,7 +46,7 @@ def set_aside(
     library: Library, settings: Settings, request: Request, workers: Workers, progress: Progress
 ) -> list[Spare]:
     with moving(library, settings) as mover:
-        pairs, results = plan.choose(library, request)
+        pairs, results = plan.choose(library, request, progress)
         planner = Planner(library, request.roots, mover.galleries)
         progress.stage("Setting spares aside", len(pairs))
         for batch in plan.batches(pairs):
