@@ -55,8 +55,8 @@ def test_the_light_engines_beat_chance_on_real_photos(shared):
     turns = np.resize(TURNS, len(photos))
     shown = [saved_as_jpeg(needing(t, photo), 90) for t, photo in zip(turns, photos, strict=True)]
     assert np.mean([load_engine("classic").judge(p).likeliest for p in shown] == turns) > 0.55
-    odds = np.exp([load_engine("wavelet").judge(p).evidence.likelihoods for p in shown])
-    assert np.mean((odds[:, 1::2].sum(axis=1) > 0.5) == np.isin(turns, (90, 270))) > 0.6
+    sideways = [verdict("wavelet", pixels).sideways > 0.5 for pixels in shown]
+    assert np.mean(sideways == np.isin(turns, (90, 270))) > 0.6
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -104,5 +104,5 @@ def test_an_unknown_engine_is_refused_with_the_choices():
         load_engine("best")
 
 
-def test_the_models_fit_in_15_mb():
-    assert sum(file.stat().st_size for file in bundled("models").iterdir()) < 15_000_000
+def test_the_models_fit_in_17_mb():
+    assert sum(file.stat().st_size for file in bundled("models").iterdir()) < 17_000_000

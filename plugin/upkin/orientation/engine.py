@@ -106,6 +106,7 @@ class Engine:
 
         A page is read from `closer`. Without it, pass a picture that is large enough to read.
         """
+        source = Source.IGNORED if self._name == "wavelet" else source
         subject = Subject(_at_most(pixels, SIDE), self._backbone)
         odds, source = self._weigh(subject, source, closer or functools.partial(_at_most, pixels))
         evidence = self._rules.evidence(odds, source)

@@ -29,6 +29,7 @@ DEFAULT_ODDS = {
     Source.PAGE: np.array([1, 0.08, 0.08, 0.08]),
     Source.DRAWING: np.array([1, 0.001, 0.001, 0.001]),
     Source.BLANK: np.ones(len(TURNS)),
+    Source.IGNORED: np.ones(len(TURNS)),
 }
 """Of each of `TURNS` against upright. Nobody holds a camera upside down, but prints land so."""
 
@@ -94,7 +95,7 @@ def learn_odds(likelihoods: Odds, source: Source) -> Odds:
     Such coarse steps leave the odds, and so the tags, as they are when one more photo arrives.
     """
     default = DEFAULT_ODDS[source]
-    if source in (Source.DRAWING, Source.BLANK):
+    if source in (Source.DRAWING, Source.BLANK, Source.IGNORED):
         return default
     rows = likelihoods[np.lexsort(likelihoods.T)]  # or rounding would depend on the order
     # Weak evidence would hardly move a roll's default, however plain it is in the mass.

@@ -26,6 +26,8 @@ class Source(StrEnum):
     """From a camera that may have no tilt sensor."""
     SCANNER = "scanner"
     UNKNOWN = "unknown"
+    IGNORED = "ignored"
+    """For the engine that is Lyu's paper as written, which has no prior."""
     PAGE = "page"
     """Judged by its writing. This and the next two are told by the picture, not by the file."""
     DRAWING = "drawing"
