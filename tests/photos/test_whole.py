@@ -56,7 +56,9 @@ def test_a_deep_heic_gives_a_deep_png(tmp_path):
 
 @pytest.mark.parametrize(("name", "mode"), [("a.bmp", "RGB"), ("a.tif", "P"), ("a.webp", "RGB")])
 def test_the_rest_become_png_without_loss(tmp_path, name, mode):
-    PLAIN.convert(mode).save(tmp_path / name)
+    PLAIN.convert(mode).save(tmp_path / name, dpi=(300, 300))
+    dpi = Image.open(again(tmp_path / name)).info.get("dpi")
+    assert name == "a.webp" or dpi == pytest.approx((300, 300), abs=0.1)
     expected = np.asarray(Image.open(tmp_path / name).convert("RGB"), int)
     assert (
         np.abs(np.asarray(Image.open(again(tmp_path / name), formats=["PNG"])) - expected).max()

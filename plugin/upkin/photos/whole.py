@@ -11,8 +11,10 @@ from typing import Any, BinaryIO
 import cv2
 import imagecodecs
 import numpy as np
+import tifffile
 from numpy.typing import NDArray
 from PIL import Image, JpegImagePlugin
+from tifffile import COMPRESSION, PHOTOMETRIC
 
 from upkin.core.errors import PhotoError
 from upkin.core.orientation import Orientation
@@ -135,9 +137,6 @@ def _png_writer(chunks: bytes) -> Callable[[Samples], bytes]:
 
 def _tiff(file: BinaryIO, path: Path) -> Whole | None:
     """None for palettes, faxes and other kinds whose samples cannot be mixed as they are."""
-    import tifffile  # slow to load, and most scans are JPEG
-    from tifffile import COMPRESSION, PHOTOMETRIC
-
     with tifffile.TiffFile(file) as tiff:
         pages = [page.aspage() for page in tiff.pages]
         pages += [page.aspage() for page in pages[0].pages or ()]
@@ -191,9 +190,19 @@ def _other(file: BinaryIO, path: Path, name: str) -> Whole:
     elif deep is not None:
         raise PhotoError(f"the depth of this {name} file cannot be kept; save it as TIFF first")
     chunks = _chunk(b"iCCP", b"ICC\0\0" + zlib.compress(photo.profile)) if photo.profile else b""
-    if name in ("BMP", "TIFF") and (dpi := Image.open(file).info.get("dpi")):
+    if dpi := _resolution(file, name):
         chunks += _chunk(b"pHYs", struct.pack(">IIB", *(round(each / 0.0254) for each in dpi), 1))
     return Whole(samples, photo.embedded, photo.profile, ".png", _png_writer(chunks))
+
+
+def _resolution(file: BinaryIO, name: str) -> tuple[float, float] | None:
+    file.seek(0)
+    if name == "TIFF":
+        with tifffile.TiffFile(file) as tiff:
+            page = tiff.pages.first
+            stated = "XResolution" in page.tags and page.resolutionunit > 1
+            return page.get_resolution("inch") if stated else None
+    return Image.open(file).info.get("dpi") if name == "BMP" else None
 
 
 def _deep_samples(file: BinaryIO, name: str) -> Samples | None:
@@ -229,6 +238,9 @@ def _deep_samples(file: BinaryIO, name: str) -> Samples | None:
             return imagecodecs.jpeg2k_decode(file.read()) << (16 - bits)
     elif name == "PSD":
         bits = int.from_bytes(file.read(24)[22:])
+    elif name == "TIFF":
+        with tifffile.TiffFile(file) as tiff:
+            bits = tiff.pages.first.bitspersample
     else:
-        bits = np.max(Image.open(file).getexif().get(258, 8)) if name == "TIFF" else 8
+        bits = 8
     return np.empty(0) if bits > 8 else None

@@ -1,6 +1,7 @@
 """From a page's file to the bytes of its prints' files. This is what a worker does."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from upkin.indexing.prints.reading import found_places, judge_prints, upright_corners
@@ -9,6 +10,9 @@ from upkin.photos.whole import read_whole
 from upkin.prints.find import WORKING_SIDE
 from upkin.prints.geometry import cut, size_of
 from upkin.splitting.job import CutJob, CutPage
+
+_THREADS = 4
+"""One scan keeps only one worker busy, so its prints are cut side by side."""
 
 
 def cut_page(job: CutJob) -> CutPage:
@@ -28,10 +32,15 @@ def cut_page(job: CutJob) -> CutPage:
     )
     if job.dry_run or not places:
         return page
-    heritage, files = Heritage(job.path), []
-    for place, _, _ in page.prints:
-        corners = upright_corners(
-            place.sheet if job.keep_border else place.corners, place, whole.embedded
-        )
-        files.append(heritage.add_to(whole.encode(cut(whole.samples, corners)), *size_of(corners)))
+    outlines = [
+        upright_corners(place.sheet if job.keep_border else place.corners, place, whole.embedded)
+        for place, _, _ in page.prints
+    ]
+    heritage = Heritage(job.path)
+    with ThreadPoolExecutor(_THREADS) as threads:
+        encoded = threads.map(lambda corners: whole.encode(cut(whole.samples, corners)), outlines)
+        files = [
+            heritage.add_to(data, *size_of(corners))
+            for data, corners in zip(encoded, outlines, strict=True)
+        ]
     return replace(page, files=files)
