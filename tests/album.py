@@ -8,10 +8,13 @@ import io
 import os
 import re
 import shutil
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 from PIL import Image
 
 from upkin.core.errors import PhotoError
@@ -101,6 +104,14 @@ def _in_this_process(workers, function, jobs):
             yield job, function(job)
         except PhotoError as error:
             yield job, error
+
+
+@contextmanager
+def scratch_album():
+    """With a home of its own beside it, for tests that need many and so cannot use a fixture."""
+    with tempfile.TemporaryDirectory() as scratch, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("UPKIN_HOME", os.path.join(scratch, "home"))
+        yield Album(Path(scratch, "album"), patch)
 
 
 class Album:

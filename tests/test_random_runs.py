@@ -2,17 +2,15 @@
 
 import itertools
 import shutil
-import tempfile
-from pathlib import Path
+from contextlib import ExitStack
 
-import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 from PIL import Image
 
 import upkin
-from tests.album import Album, foreign_sidecar, picture
+from tests.album import foreign_sidecar, picture, scratch_album
 from upkin.core.orientation import TURNS, Orientation
 from upkin.library.index import discard_index
 
@@ -34,10 +32,9 @@ def pixels_of(path):
 class Runs(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.scratch = Path(tempfile.mkdtemp())
-        self.patch = pytest.MonkeyPatch()
-        self.patch.setenv("UPKIN_HOME", str(self.scratch / "home"))
-        self.album = Album(self.scratch / "album", self.patch)
+        self.cleanup = ExitStack()
+        self.album = self.cleanup.enter_context(scratch_album())
+        self.scratch = self.album.folder.parent
         self.library = upkin.Library(xmp=True)
         self.serial = itertools.count()
         self.photos = []
@@ -71,8 +68,7 @@ class Runs(RuleBasedStateMachine):
                 assert not any(r.changed or r.decided for r in self.library.scan(self.album.folder))
         finally:
             self.library.close()
-            self.patch.undo()
-            shutil.rmtree(self.scratch)
+            self.cleanup.close()
 
     def tree(self):
         return {path: path.read_bytes() for path in self.album.folder.rglob("*") if path.is_file()}

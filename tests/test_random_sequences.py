@@ -2,17 +2,14 @@
 
 import itertools
 import os
-import shutil
-import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from tests.album import TAG_FOR, Album
+from tests.album import TAG_FOR, scratch_album
 from upkin.core.orientation import TURNS, Orientation
 from upkin.library.index import discard_index
 from upkin.sync.rules import Ask
@@ -52,10 +49,9 @@ has_photos = precondition(lambda self: self.photos)
 class Library(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.scratch = Path(tempfile.mkdtemp())
-        self.patch = pytest.MonkeyPatch()
-        self.patch.setenv("UPKIN_HOME", str(self.scratch / "home"))
-        self.album = Album(self.scratch / "album", self.patch)
+        self.cleanup = ExitStack()
+        self.album = self.cleanup.enter_context(scratch_album())
+        self.scratch = self.album.folder.parent
         for folder in ("roll", "drive"):
             self.make_folder(folder)
         self.photos = {}
@@ -77,8 +73,7 @@ class Library(RuleBasedStateMachine):
                     photo.undo_to or photo.shown
                 )
         finally:
-            self.patch.undo()
-            shutil.rmtree(self.scratch)
+            self.cleanup.close()
 
     def make_folder(self, folder):
         (self.album.folder / folder).mkdir()

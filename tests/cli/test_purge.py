@@ -5,6 +5,7 @@ import pytest
 
 from tests.album import foreign_sidecar
 from tests.cli.command import upkin
+from upkin import Library
 from upkin.sync.rules import Ask
 
 
@@ -34,6 +35,14 @@ def test_purge_leaves_only_what_was_there(used, home, tmp_path):
     assert os.listdir(home) == ["the user's notes.txt"]
     assert os.listdir(tmp_path / "cache") == []
     assert not (tmp_path / "darktable").exists()
+
+
+def test_purge_takes_the_turns_that_it_undoes_out_of_the_files(used):
+    before = {path: path.read_bytes() for path in used.folder.glob("*.jpg")}
+    Library().embed_turns()
+    assert sum(path.read_bytes() != data for path, data in before.items()) == 2
+    upkin("purge", "--undo-turns", "--yes")
+    assert {path: path.read_bytes() for path in before} == before
 
 
 def test_purge_asks_first_and_can_keep_the_turns(used):

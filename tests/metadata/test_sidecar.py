@@ -185,7 +185,13 @@ def test_a_released_sidecar_keeps_its_orientation_and_no_trace_of_us(photo, orie
 def test_values_kept_for_the_user_outlast_our_tags(photo):
     opened(photo).write(TAGGED)
     edit(beside(photo), "-Title=Old", "-Title-de=Alt")
-    opened(photo).keep_for_user({"xmp:Rating": "3", "dc:title": "A\n<b>", "dc:description": "C"})
+
+    def change(packet):
+        packet.set_text("xmp:Rating", "3")
+        packet.set_default_language("dc:title", "A\n<b>")
+        packet.set_default_language("dc:description", "C")
+
+    opened(photo).edit_for_user(change)
     assert opened(photo).fields == TAGGED
     opened(photo).write(Fields())
     [fields] = read_all(beside(photo))
@@ -195,7 +201,7 @@ def test_values_kept_for_the_user_outlast_our_tags(photo):
 
 
 def test_a_sidecar_made_for_the_users_values_is_not_ours(photo):
-    opened(photo).keep_for_user({"tiff:Orientation": "6"})
+    opened(photo).edit_for_user(lambda packet: packet.set_text("tiff:Orientation", "6"))
     assert (opened(photo).fields, opened(photo).only_ours) == (Fields(orientation="6"), False)
 
 

@@ -36,8 +36,6 @@ from upkin.metadata.sidecar_names import (
 
 MAX_SIDECAR_BYTES = 32_000_000
 
-_TRANSLATED = ("dc:description", "dc:title")
-
 
 @dataclass(frozen=True)
 class Fields:
@@ -153,16 +151,6 @@ class Sidecar:
             return self._with_ours(packet, record, needed)
 
         self._save(edited)
-
-    def keep_for_user(self, values: dict[str, str]) -> None:
-        """Set properties such as `xmp:Rating` as the user's own."""
-
-        def change(packet: Packet) -> None:
-            for name, value in values.items():
-                translated = name in _TRANSLATED
-                (packet.set_default_language if translated else packet.set_text)(name, value)
-
-        self.edit_for_user(change)
 
     @property
     def _is_own(self) -> bool:

@@ -27,6 +27,7 @@ from upkin.photos.content import content_key
 from upkin.photos.walk import Excludes, Listing, has_entries, list_folder
 from upkin.setup import installer
 from upkin.setup.service.control import remove_service
+from upkin.sync import embed
 from upkin.sync.views import Views
 from upkin.tidying.places import aside_folder_of
 
@@ -64,10 +65,12 @@ def purge(progress: Progress, *, keep_turns: bool, force: bool = False) -> bool:
     if watcher_is_running():
         raise UpkinError("A watcher is running, and would write the tags again. Stop it first.")
     with open_library() as library:
+        unrestored = [] if keep_turns else _restore_files(library)
         undoing = {} if keep_turns else undoing_in_hosts(library)
         undone = [] if keep_turns else library.journal.turns()
         out_of_reach = [] if force else _out_of_reach(library)
         cleaned, problems = clean_sidecars(library, keep_turns=keep_turns)
+        problems += unrestored
         aside = {aside_folder_of(each.moved_to) for each in library.journal.aside.in_state("aside")}
         digikam.purge(Digikam(load_installation("digikam")), undone)
     for problem in (*out_of_reach, *problems):
@@ -92,6 +95,19 @@ def purge(progress: Progress, *, keep_turns: bool, force: bool = False) -> bool:
         progress.note(f"The photos that were set aside are still in {folder}.")
     progress.note("Removed the index, the journal, the settings and the model.")
     return True
+
+
+def _restore_files(library: Library) -> list[str]:
+    """Take out the turns that were written into files. Returns the failures."""
+    views, problems = Views.load(), []
+    embed.finish_interrupted(library, views)
+    for path in sorted({step.path for step in library.journal.history.steps_of_kind(embed.KIND)}):
+        try:
+            if photo := library.index.photos.at(path):
+                embed.take_back_all(library, views, photo.id, dry_run=False)
+        except PhotoError as error:
+            problems.append(f"{path}: {error}")
+    return problems
 
 
 def _out_of_reach(library: Library) -> list[str]:

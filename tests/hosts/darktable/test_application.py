@@ -256,12 +256,13 @@ def test_a_tidy_and_its_undo_cost_no_value_and_an_embedded_turn_shows_once(darkt
 
     darktable.desktop.upkin("apply", sideways, "--embed")
     darktable.wait_until_idle()
+    darktable.desktop.upkin("turn", "mirror", sideways)
+    wait_for(lambda: darktable.orientation(sideways).mirrored, "the mirror")
+    darktable.wait_until_idle()
     darktable.quit()
     assert Image.open(sideways).getexif()[0x0112] == 6
-    assert (
-        likeness(darktable.export(roll.parent / "exports", sideways)[sideways], data.astronaut())
-        > 0.95
-    )
+    export = darktable.export(roll.parent / "exports", sideways)[sideways]
+    assert likeness(export, data.astronaut()[:, ::-1]) > 0.95
 
 
 def test_the_script_keeps_a_raws_look_and_a_groups_tags_and_shows_failures(darktable, roll, shared):
