@@ -23,13 +23,26 @@ from upkin.core.atomic import write_atomically
 FOLDER = platformdirs.user_cache_path("upkin-wine")
 PYTHON = FOLDER / "python"
 _PACKAGES = PYTHON / "Lib" / "site-packages"
-_FOR_TESTS = ("hatchling", "hypothesis", "pytest", "scikit-image")
+_FOR_TESTS = ("hatchling", "hypothesis", "pip", "pytest", "scikit-image")
 
 # Wheels built with Rust ask for this function, which does what an older one does.
 _RANDOM = "LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
 _NO_PROCESSES = (
     "\ndef process_iter(*arguments, **keywords):  # Wine cannot list them\n    return iter(())\n"
 )
+_LONG_NAMES = """\
+import ntpath
+
+def final_name(path, ask=ntpath._getfinalpathname):
+    try:
+        return ask(path)
+    except OSError as error:
+        if error.winerror != 234:  # Wine cannot tell the real name of a long path
+            raise
+        return path
+
+ntpath._getfinalpathname = final_name
+"""
 # Wine starts its desktop when a program first needs it, with that program's pipes held open.
 _DESKTOP = "import ctypes, sys; print(ctypes.windll.user32.GetDesktopWindow(), flush=True); input()"
 _WINE = "/usr/lib/wine/wine64"
@@ -68,12 +81,7 @@ def set_up() -> None:
     psutil = _PACKAGES / "psutil" / "__init__.py"
     if not (source := psutil.read_text()).endswith(_NO_PROCESSES):
         write_atomically(psutil, (source + _NO_PROCESSES).encode())
-    # Wine cannot tell the real name of a long path. Python then works it out from the parents'.
-    ntpath = PYTHON / "Lib" / "ntpath.py"
-    if (
-        patched := ntpath.read_text().replace("123, 161, 1920", "123, 161, 234, 1920")
-    ) != ntpath.read_text():
-        write_atomically(ntpath, patched.encode())
+    (_PACKAGES / "sitecustomize.py").write_text(_LONG_NAMES)
     if not (library := PYTHON / "bcryptprimitives.dll").exists():
         library.with_suffix(".def").write_text(_RANDOM)
         _run("x86_64-w64-mingw32-ld", "--shared", "-e0", "-o", library, library.with_suffix(".def"))
