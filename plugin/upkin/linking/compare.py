@@ -53,6 +53,10 @@ def compare_files(first: AnalysedFile, second: AnalysedFile, twins: bool) -> Lin
         return None
     theirs = differences(proof, first.as_declared, second.as_declared)
     ours = differences(proof.reversed(), second.as_declared, first.as_declared)
+    if first.frame == second.frame and abs(proof.enlargement - 1) < 0.02 and D.TILTED not in theirs:
+        # A lone small subject gives a warp that is unsure at the edges. No one crops so little
+        # and enlarges to the old size again.
+        theirs, ours = (each & ~(D.CROPPED | D.UNCROPPED) for each in (theirs, ours))
     link = Link(COPY, proof.strength, theirs, ours, proof.enlargement)
     way = first.as_stored.inverse().then(proof.way).then(second.as_stored)
     found = None
