@@ -174,7 +174,8 @@ def test_from_install_before_its_first_start_to_uninstall(tmp_path):
         desktop.upkin("uninstall", "geeqie")
         assert not list(desktop.home.glob(".config/**/*upkin*"))
         geeqie = Geeqie(desktop, folder, sidebar=True)
-        desktop.run("geeqie", "--remote", f"--file:{photos[2]}")
+        wait_for(lambda: geeqie.shows(upright[0]), "Upkin's turn to stay")
+        desktop.xdotool("mousemove", 80, FIRST_ROW + 2 * ROW_HEIGHT, "click", 1)
         wait_for(lambda: geeqie.shows(upright[2]), "the user's turn to show without Upkin")
         wait_for(lambda: (geeqie.comment() == comment).all(), "the user's comment")
 
