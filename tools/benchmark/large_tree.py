@@ -8,7 +8,7 @@ from unittest.mock import patch
 from tools.benchmark.running import UPKIN, environment, measure
 from tools.options import Options
 from upkin.indexing.analyse import AnalysisJob, analyse
-from upkin.indexing.analyses import current_versions, model_name
+from upkin.indexing.analyses import LINKS_VERSION, current_versions, model_name
 from upkin.library.library import open_library
 from upkin.orientation.engines import prepare_engine
 
@@ -32,6 +32,7 @@ def large_tree(options: Options) -> tuple[Path, Path]:
     analysis, descriptor = analyse(AnalysisJob(sample, "full"))
     with patch.dict("os.environ", environment(home)), open_library() as library:
         index = library.index
+        index.require_links(LINKS_VERSION)
         with index.transaction():
             for number in range(FILES):
                 path = photos / f"roll {number // _PER_FOLDER:04}" / f"IMG_{number:06}.jpg"

@@ -1,5 +1,7 @@
 """The `upkin` command, and the one place where an expected error becomes a message."""
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -109,6 +111,9 @@ def upkin() -> None:
 
 
 def main() -> None:
+    # Nearly all that a command makes either lives to its end or has no cycles.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if sys.stdout is None:  # as under pythonw, which runs the service on Windows
         sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):

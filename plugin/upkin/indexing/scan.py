@@ -235,8 +235,13 @@ def _report_unchanged(
     stages: Stages, findings: Findings, progress: Progress, request: Request | None
 ) -> None:
     if not request:
+        revised = len(stages.revised)
         stages.weigh(findings.listing.folder)
-        if (statuses := stages.survey.statuses(findings)) and progress.sum_up(statuses):
+        if (
+            findings.statuses
+            and len(stages.revised) == revised
+            and progress.sum_up(findings.statuses)
+        ):
             return
     prefix, to_sync = os.path.join(findings.listing.folder, ""), []
     for name, known in stages.survey.unchanged(findings).items():

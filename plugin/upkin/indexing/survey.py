@@ -29,8 +29,8 @@ class Findings:
     to_sync: list[int] = field(default_factory=list)
     """Photos whose sidecar, host record, group or settings have changed."""
     unchanged: dict[str, Known] = field(default_factory=dict)
-    fingerprint: bytes = b""
-    """Set, in place of `unchanged`, for a quiet folder: one that is just as it was last time."""
+    statuses: dict[str, int] | None = None
+    """In place of `unchanged` for a quiet folder, which is just as it was: a count by status."""
 
 
 class Survey:
@@ -71,14 +71,10 @@ class Survey:
 
     def unchanged(self, findings: Findings) -> dict[str, Known]:
         """The photos that have nothing new, by name."""
-        if not findings.fingerprint:
+        if not findings.statuses:
             return findings.unchanged
         indexed = self._photos.in_folder(findings.listing.folder, self._versions)
         return {name: indexed[name] for name in sorted(findings.listing.photos) if name in indexed}
-
-    def statuses(self, findings: Findings) -> dict[str, int] | None:
-        """For a quiet folder, how many photos have each status."""
-        return self._quiet.statuses(findings.listing.folder, findings.fingerprint)
 
     def _compare(self, root: Path, listing: Listing) -> Findings:
         if listing.leftovers and not self._dry_run:
@@ -92,8 +88,8 @@ class Survey:
             return findings
         policy = self._views.policy(folder, self._settings.xmp, self._settings.scene_tags)
         fingerprint = self._fingerprint(listing, policy)
-        if self._quiet.statuses(folder, fingerprint):
-            return Findings(listing, fingerprint=fingerprint)
+        if statuses := self._quiet.statuses(folder, fingerprint):
+            return Findings(listing, statuses=statuses)
 
         moment, indexed = self._quiet.moment(), self._photos.in_folder(folder, self._versions)
         # What was synced with sidecars on is in sync for a scan that writes none, too.

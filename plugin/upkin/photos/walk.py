@@ -4,7 +4,6 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +14,8 @@ from upkin.photos.names import ASIDE_FOLDER, UNREAD_SUFFIXES, is_photo, suffix
 IN_THE_CLOUD = "cloud"
 _JUNCTION = 0xA0000003
 """The reparse tag of a Windows link to a folder, which Python does not take for a link."""
+
+_MOST_PHOTOS = frozenset((".jpg", ".JPG"))
 
 
 class Excludes:
@@ -66,18 +67,26 @@ class Listing:
 def list_folder(folder: str, excludes: Excludes) -> Listing:
     listing = Listing(folder)
     photos = listing.photos
+    descriptor = None
     try:
-        with _entries(folder) as entries:
+        # Through a descriptor where there is one, which spares each `stat` the way down the path.
+        if os.scandir in os.supports_fd:
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        with os.scandir(folder if descriptor is None else descriptor) as entries:
             for entry in entries:
+                name = entry.name
                 try:
-                    if not (is_photo(entry.name) and entry.is_file()):
-                        _add_other(listing, entry, excludes)
+                    if (name[-4:] in _MOST_PHOTOS or is_photo(name)) and entry.is_file():
+                        photos[name] = entry.stat()
                     else:
-                        photos[entry.name] = entry.stat()
+                        _add_other(listing, entry, excludes)
                 except OSError:
                     continue  # gone since it was listed, or a link that leads nowhere
     except OSError as error:
         return Listing(folder, error=error)
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
     for name in excludes.among(folder, photos):
         del photos[name]
     if cloud.POSSIBLE:
@@ -111,17 +120,6 @@ def outermost(paths: Iterable[Path]) -> list[Path]:
     """`paths` in their order, less repeats and those that lie inside another."""
     unique = dict.fromkeys(paths)
     return [path for path in unique if not any(parent in unique for parent in path.parents)]
-
-
-@contextmanager
-def _entries(folder: str) -> Iterator[Iterable[os.DirEntry[str]]]:
-    """Through a descriptor where there is one, which spares each `stat` the walk down the path."""
-    with ExitStack() as stack:
-        source: str | int = folder
-        if os.scandir in os.supports_fd:
-            source = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-            stack.callback(os.close, source)
-        yield stack.enter_context(os.scandir(source))
 
 
 def _add_other(listing: Listing, entry: os.DirEntry[str], excludes: Excludes) -> None:

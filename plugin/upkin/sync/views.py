@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from zlib import crc32
@@ -87,7 +87,7 @@ class Views:
     def policy(self, folder: str, xmp: bool, scene_tags: bool) -> str:
         """Sums up the settings. A photo's stamp is this, followed by the stamp of its view."""
         hosts = [(host.installed, host.covers(folder), host.follows(folder)) for host in self.hosts]
-        return f"{crc32(ascii((load_manifest().tags, scene_tags, xmp, hosts)).encode()):08x}"
+        return _checksum(load_manifest().tags, scene_tags, xmp, *hosts)
 
     def stamps(self, listing: Listing) -> dict[str, str]:
         """`View.stamp` by photo name, without opening a sidecar. Empty ones may be left out."""
@@ -139,6 +139,11 @@ class Views:
         """How to show a photo that declares no orientation; None if nothing is on record."""
         on_record = self.view(photo).on_record
         return on_record.shown(Orientation.NORMAL) if any(on_record) else None
+
+
+@lru_cache
+def _checksum(*settings: object) -> str:
+    return f"{crc32(ascii(settings).encode()):08x}"
 
 
 def _stamp(
