@@ -33,6 +33,20 @@ def test_it_shows_its_plan_and_without_a_terminal_needs_yes(photos):
     assert sorted(os.listdir(photos)) == ["a (1).jpg", "a.jpg"]
 
 
+def test_an_undo_says_that_it_puts_the_spare_back(photos):
+    upkin("tidy", photos, "--yes")
+    assert upkin("undo", "--last").stdout == f"put back     {photos / 'a (1).jpg'}\n"
+
+
+def test_a_spare_that_is_scanned_where_it_waits_does_not_become_the_keeper(photos):
+    upkin("tidy", photos, "--yes")
+    (photos / "Backup").mkdir()
+    (photos / "a.jpg").rename(photos / "Backup/a.jpg")
+    upkin("scan", photos, "--engine", "wavelet")
+    upkin("scan", photos / ".upkin-aside", "--engine", "wavelet")
+    assert [group["best"] for group in lines("groups")] == [str(photos / "Backup/a.jpg")]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a pty, and a trash that can be moved")
 def test_in_a_terminal_it_asks_and_emptying_reaches_the_trash(photos):
     keyboard, terminal = os.openpty()

@@ -20,8 +20,9 @@ from upkin.library.photo import IndexedPhoto
 def groups(paths: tuple[Path, ...], kind: str | None, as_json: bool) -> None:
     """List the copies, and the shots of one scene, that scans have found.
 
-    Among copies one is to keep, a spare holds no picture that this one lacks, and a version
-    differs from it. With paths, only the groups that have a photo there are listed.
+    Each group of copies has one file to keep. A spare holds no picture that this keeper lacks; a
+    version was edited, or holds something more. With paths, only the groups that have a photo there
+    are listed.
     """
     library = Library()
     found = library.groups(paths, kind=kind)
@@ -42,6 +43,10 @@ def groups(paths: tuple[Path, ...], kind: str | None, as_json: bool) -> None:
             spares = sum(group.roles.count("spare") for group in found)
             room = amount(sum(group.spare_bytes for group in found))
             say(f"{count(spares, 'spare')} {'takes' if spares == 1 else 'take'} {room}.")
+            if spares:
+                say(
+                    "  Next: upkin tidy FOLDER   (set the spares aside; it shows its plan and asks)"
+                )
 
 
 @click.command()

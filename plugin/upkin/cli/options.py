@@ -16,7 +16,7 @@ json = click.option(
 )
 xmp = click.option("--xmp", is_flag=True, help="Write tags to XMP sidecars beside the photos.")
 dry_run = click.option(
-    "--dry-run", is_flag=True, help="Say what would change, and write no sidecar or tag."
+    "--dry-run", is_flag=True, help="Say what would change, and touch no file or tag."
 )
 jobs = click.option(
     "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Workers. Default: one for each core."

@@ -9,6 +9,13 @@ from upkin.core.progress import Record
 
 _TURNS = {0: "upright", 90: "turn right", 180: "upside down", 270: "turn left"}
 _GUESSES = {0: "upright?", 90: "right?", 180: "upside down?", 270: "left?"}
+_UNDONE = {
+    "aside": "set aside",
+    "returned": "put back",
+    "turn": "turned back",
+    "file": "restored",
+    "tags": "retagged",
+}
 
 
 def say(message: str) -> None:
@@ -51,6 +58,12 @@ def describe(record: Record) -> str:
         remarks.append(f"pending in {record.pending}")
     suffix = f"  ({', '.join(remarks)})" if remarks else ""
     return f"{verdict:<12} {record.confidence:>4.0%}  {record.path}{suffix}"
+
+
+def describe_undone(record: Record) -> str:
+    what = next(words for change, words in _UNDONE.items() if change in record.changed)
+    suffix = f"  (pending in {record.pending})" if record.pending else ""
+    return f"{what:<12} {record.path}{suffix}"
 
 
 def printable(text: str) -> str:

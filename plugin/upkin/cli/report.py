@@ -12,7 +12,12 @@ from upkin.core.progress import Progress, Record
 
 class Report(Progress):
     def __init__(
-        self, as_json: bool, lists: str | Callable[[Record], object], most: int = sys.maxsize
+        self,
+        as_json: bool,
+        lists: str | Callable[[Record], object],
+        most: int = sys.maxsize,
+        *,
+        line: Callable[[Record], str] = describe,
     ) -> None:
         """Scripts get every record; people get a line for the first that `lists` picks.
 
@@ -25,7 +30,7 @@ class Report(Progress):
         self.unread: Counter[str] = Counter()
         self.pending: dict[str, str] = {}
         self._problems: set[str] = set()
-        self._as_json = as_json
+        self._as_json, self._line = as_json, line
         self._lists_status = lists if isinstance(lists, str) else None
         self._lists = (lambda record: record.status == lists) if isinstance(lists, str) else lists
         self._meter = Meter()
@@ -53,7 +58,7 @@ class Report(Progress):
         elif not record.error and self._lists(record):
             self._listed += 1
             if self._listed <= self._most:
-                show(describe(record))
+                show(self._line(record))
         if record.error:
             self.problem(f"{record.path}: {record.error}")
         if record.changed or record.pending or record.sidecar_error or record.skipped:

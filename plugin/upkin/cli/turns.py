@@ -9,10 +9,11 @@ import click
 
 from upkin import Library, Run
 from upkin.cli import options
-from upkin.cli.output import say, show, show_json
+from upkin.cli.output import describe_undone, say, show, show_json
 from upkin.cli.report import Report
 from upkin.cli.scan import tell_pending
 from upkin.core.wording import count
+from upkin.photos.names import ASIDE_FOLDER
 from upkin.sync.rules import DIRECTIONS
 
 _MOST_NAMED = 20
@@ -78,7 +79,7 @@ def history(limit: int | None, as_json: bool) -> None:
     for run in runs:
         show_json(run._asdict()) if as_json else show(_describe(run))
     if not runs:
-        say("Upkin has changed nothing yet.")
+        say("There are no runs yet. For turns made by Upkin 0.1, use `upkin undo PATH`.")
 
 
 @click.command()
@@ -113,13 +114,15 @@ def _undo_run(number: int | None, dry_run: bool, as_json: bool) -> None:
     if not run.left:
         say(f"Nothing to do: {name} has been undone already.")
         return
-    with Report(as_json, lambda record: record.changed) as report:
+    with Report(as_json, lambda record: record.changed, line=describe_undone) as report:
         library.undo_run(run.run, dry_run=dry_run, progress=report)
     for path, cause in list(report.skipped.items())[:_MOST_NAMED]:
         say(f"{path} stays as it is: {cause}.")
     left = len(report.skipped) + report.failures
     done = f"{max(run.left - left, 0):,} of " * bool(left) + count(run.left, "photo")
     say(f"{'Would undo' if dry_run else 'Undid'} {name} for {done}.")
+    if report.changed["aside"] and not dry_run:
+        say(f"The prints wait in {ASIDE_FOLDER}, until `upkin tidy --empty`.")
     if report.failures:
         say(f"Run `upkin undo --run {run.run}` again once the rest can be reached and written.")
     _close(report)

@@ -22,7 +22,10 @@ class Record(NamedTuple):
     sideways: float | None = None
     """With `unsure`: the first stage's probability that the turn is 90 or 270."""
     changed: tuple[str, ...] = ()
-    """What this command changed for the photo, or would in a dry run: `tags`, `turn`, `file`."""
+    """What this command changed for the photo, or would in a dry run: `tags`, `turn`, `file`.
+
+    A file that an undo has moved also has `aside` or `returned`.
+    """
     skipped: str | None = None
     """Why a turn was not written into the file, or a change was not undone."""
 

@@ -11,7 +11,7 @@ from upkin.library.links import Seat
 from upkin.library.photo import IndexedPhoto
 from upkin.linking.files import content_of
 from upkin.photos.companions import are_raw_and_developed
-from upkin.photos.names import is_raw
+from upkin.photos.names import ASIDE_FOLDER, is_raw
 from upkin.similarity.link import COPY, Link
 from upkin.similarity.link import Difference as D
 
@@ -137,6 +137,7 @@ def _drawbacks(file: File) -> dict[str, int]:
     """Lower is better, the weightiest first, under what the keeper has."""
     path, facts = file.photo.path, file.circumstances
     return {
+        "has not been set aside": ASIDE_FOLDER in path.parts,
         "is the file itself, and no link": os.path.islink(path),
         "lies in a preferred folder": -facts.preferred,
         "has your edits": not facts.edits,

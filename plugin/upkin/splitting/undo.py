@@ -33,4 +33,4 @@ def _undo(context: Undoing, cuts: Cuts, mover: Mover, step: Step) -> Undone:
         return Undone(step, left="it has a sidecar of yours")
     if not context.dry_run:
         set_file_aside(mover, path, step.content)
-    return Undone(step, Record(str(path), "upright", 0, 1.0, changed=("file",)))
+    return Undone(step, Record(str(path), "upright", 0, 1.0, changed=("file", "aside")))

@@ -206,7 +206,7 @@ def _bring_back(
 
 
 def _returned(record: Record) -> Record:
-    return record._replace(changed=(*record.changed, "file"))
+    return record._replace(changed=(*record.changed, "file", "returned"))
 
 
 def where_it_lies(entry: Entry) -> Entry:
