@@ -1,14 +1,17 @@
 import os
+from pathlib import Path
 
 from upkin.library.shortlists import Shared
 from upkin.linking.shared_folders import folder_pairs
 
 
-def pairs_of(*folders):
+def pairs_of(*folders, roots=()):
     def spelled(path):
         return os.fsencode(path.replace("/", os.sep))
 
-    pairs = folder_pairs(Shared(spelled(a), spelled(b), 2, 10) for a, b in folders)
+    pairs = folder_pairs(
+        [Shared(spelled(a), spelled(b), 2, 10) for a, b in folders], map(Path, roots)
+    )
     return [(p.folder.replace(os.sep, "/"), p.keepers.replace(os.sep, "/"), p.count) for p in pairs]
 
 
@@ -21,8 +24,9 @@ def test_a_backup_is_one_line_however_many_folders_it_has():
 
 
 def test_a_folder_with_copies_from_all_over_another_is_one_line():
-    found = pairs_of(("/me/Downloads", "/me/Pictures/2019"), ("/me/Downloads", "/me/Pictures/20"))
-    assert found == [("/me/Downloads", "/me/Pictures", 4)]
+    keepers = ("/me/Pictures/2019", "/me/Pictures/2020/May", "/disk/Scans")
+    found = pairs_of(*[("/me/Pictures/Chat", each) for each in keepers], roots=["/me", "/disk"])
+    assert found == [("/me/Pictures/Chat", "/me/Pictures", 4), ("/me/Pictures/Chat", keepers[2], 2)]
 
 
 def test_each_direction_has_its_line_and_so_have_copies_beside_their_keepers():

@@ -168,6 +168,7 @@ def test_a_spare_that_must_stay_says_why(backed_up, tab):
     for name, stars in (("Pictures/2020/d.jpg", 2), ("Downloads/d (1).jpg", 5)):
         backed_up.sidecar(name).write_bytes(xmp(attributes=f'xmp:Rating="{stars}"'))
     tab.open(COPIES)
+    expect(tab.card("d (1).jpg")).to_contain_text("The keeper has another rating")
     tab.confirm("Shift+A")
     expect(tab.report).to_contain_text("Set 3 files aside")
     expect(tab.report.locator("li")).to_contain_text("rating")
@@ -183,7 +184,7 @@ def test_no_more_is_set_aside_than_the_user_was_told(backed_up, client):
 
 
 def test_groups_are_sorted_by_space_and_filtered_by_folder(backed_up, tab):
-    keepers = tab.find(".card.keep .name")
+    keepers = tab.find("[data-role=keep] .name")
     tab.open(COPIES)
     expect(keepers).to_have_text(["a.jpg", "b.jpg", "c.jpg", "d.jpg"])
     expect(tab.card("a old.jpg").locator(".folder b")).to_have_text("Backup")
@@ -236,3 +237,5 @@ def test_a_scene_is_in_shooting_order_with_its_best_frame_marked(album, tab):
     expect(tab.names).to_have_text(["c.jpg", "b.jpg", "a.jpg"])
     expect(tab.find(".card:has(.chip) .name")).to_have_text(["b.jpg"])
     expect(tab.card("b.jpg")).to_contain_text("Best frame")
+    expect(tab.card("c.jpg")).to_contain_text("Blurred")
+    assert len({card.bounding_box()["height"] for card in tab.find(".card").all()}) == 1

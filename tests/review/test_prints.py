@@ -107,3 +107,7 @@ def test_bad_outlines_are_refused_and_a_page_without_any_loses_its_tag(pages, cl
         client.post(f"{url}/0/drop")
     Library().scan(pages[0].parent, xmp=True)
     assert [path.with_name(f"{path.name}.xmp").exists() for path in pages] == [False, True]
+
+
+def test_the_overview_counts_the_pages_to_split(pages, client):
+    assert "2 scanned pages to split" in client.get("").text

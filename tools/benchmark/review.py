@@ -35,6 +35,7 @@ _REAL = 150
 
 # Of ten photos, one is a spare, one is to turn or in doubt, and one is turned or left alone. Of a
 # hundred, four are in a scene. A folder has 200, and nine spares of ten are in a backup of it.
+# One in a thousand is a scanned page.
 _ROWS = """
 WITH RECURSIVE n(i) AS (SELECT :first UNION ALL SELECT i + 1 FROM n WHERE i < :last),
 made AS (
@@ -66,6 +67,8 @@ _SEATS = (
 )
 _FILLING = (
     _ROWS,
+    "UPDATE photos SET details = (SELECT details FROM photos"
+    " WHERE usable AND json_array_length(details, '$.prints') > 0) WHERE id > :first AND id % 1000 = 1",
     "INSERT INTO descriptors (photo, model, data) SELECT id, model, randomblob(:length)"
     " FROM photos WHERE id >= :first",
     "INSERT INTO groups (id, kind, size, spares, spare_bytes)"
@@ -109,6 +112,9 @@ def _scan_real(options: Options, folder: Path) -> list[Path]:
         paths.append(folder / "Pictures" / f"IMG_{number:04}.jpg")
         Image.open(source).rotate(90 * (number % 2), expand=True).save(paths[-1])
     paths += [Path(shutil.copy(path, folder / "Backup")) for path in paths[:30]]
+    shutil.copytree(
+        options.data / "photos" / "scans", folder / "Scans", copy_function=shutil.copyfile
+    )
     with upkin.Library() as library:
         library.scan(folder)
     return paths
@@ -172,6 +178,7 @@ def _screens(visit: "_Visit", real: list[Path], size: int) -> Iterator[tuple[str
         "Copies of two folders": f"groups/copy?pair={pair}",
         "Asking to set all aside": "groups/copy/aside",
         "Scenes": "groups/scene",
+        "Pages": "pages",
         "Photos, a late page": f"similar?start={size - 200}",
         "Search, few found": "similar?q=zurich+fete",
         "Search, nearly all found": "similar?q=img+jpg",

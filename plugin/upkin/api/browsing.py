@@ -332,7 +332,7 @@ def _group(library: Library, number: int, limit: int) -> GroupInfo | None:
 
 
 def _pairs(index: Index, folder: str, key: str) -> list[FolderPair]:
-    pairs = folder_pairs(shortlists.shared_folders(index, folder))
+    pairs = folder_pairs(shortlists.shared_folders(index, folder), scanned_folders(index))
     return [pair for pair in pairs if key in ("", pair.key)]
 
 

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
+from pathlib import Path
 from typing import NamedTuple
 
 from upkin.library.shortlists import Shared
@@ -25,14 +26,17 @@ class FolderPair(NamedTuple):
     parts: Sequence[Shared]
 
 
-def folder_pairs(shared: Iterable[Shared]) -> list[FolderPair]:
-    """Most space first."""
+def folder_pairs(shared: Iterable[Shared], roots: Iterable[Path]) -> list[FolderPair]:
+    """Most space first. Keepers under different `roots` are never summed up together."""
+    starts = tuple(os.fsencode(os.path.join(root, "")) for root in roots)
     parts: dict[bytes, list[Shared]] = defaultdict(list)
     for each in shared:
-        parts[_branches(each.folder, each.keepers)].append(each)
+        keepers = each.keepers + _SEPARATOR
+        root = next((start for start in starts if keepers.startswith(start)), b"")
+        parts[_without_common_end(each.folder, each.keepers) + b"\0" + root].append(each)
     pairs = [
         FolderPair(
-            blake2b(branches, digest_size=8).hexdigest(),
+            blake2b(name, digest_size=8).hexdigest(),
             _holding({each.folder for each in some}),
             _holding({each.keepers for each in some}),
             some[0].folder == some[0].keepers,
@@ -40,23 +44,17 @@ def folder_pairs(shared: Iterable[Shared]) -> list[FolderPair]:
             sum(each.size for each in some),
             some,
         )
-        for branches, some in parts.items()
+        for name, some in parts.items()
     ]
     return sorted(pairs, key=lambda pair: (-pair.size, pair.folder, pair.key))
 
 
-def _branches(folder: bytes, keepers: bytes) -> bytes:
-    """The spares' folder without the end that both have, and where the keepers' branches off."""
+def _without_common_end(folder: bytes, keepers: bytes) -> bytes:
+    """What is left of the spares' folder: where the tree begins that was copied."""
     ours, theirs = folder.split(_SEPARATOR), keepers.split(_SEPARATOR)
-    if ours == theirs:
-        return ours[0]  # on Windows, the drive
-    common = 0
-    while common < min(len(ours), len(theirs)) and ours[common] == theirs[common]:
-        common += 1
-    branch = theirs[: common + 1]
-    while min(len(ours), len(theirs)) > common and ours[-1] == theirs[-1]:
+    while ours and theirs and ours[-1] == theirs[-1]:
         del ours[-1], theirs[-1]
-    return _SEPARATOR.join([*ours, b"\0", *branch])
+    return _SEPARATOR.join([*ours, b""])
 
 
 def _holding(folders: set[bytes]) -> str:

@@ -187,9 +187,10 @@ def _set_aside(photos: Library, spares: Sequence[str], progress: Progress | None
 
 def _outcome(deed: str, tidied: Tidied) -> Outcome:
     message = f"{deed.format(counted(len(tidied.moved), 'file'))}: {size_of(tidied.bytes)}."
+    message = message if tidied.moved else ""
     if carried := sorted({name for spare in tidied.moved for name in spare.carried}):
-        message += f" Handed on to the files that are kept: {', '.join(carried)}."
+        message += f" The keepers got their {', '.join(carried)}."
     if tidied.stayed:
         message += f" {counted(len(tidied.stayed), 'file stays', 'files stay')}:"
     problems = [f"{short(spare.path)}: {spare.reason}" for spare in tidied.stayed]
-    return Outcome(message, problems=problems)
+    return Outcome(message.strip(), problems=problems)

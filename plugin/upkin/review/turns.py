@@ -60,6 +60,8 @@ def embed() -> Outcome:
         records = photos.embed_turns(progress=job)
         written = sum("file" in each.changed for each in records)
         message = f"Wrote {counted(written, 'turn')} into the files."
-        return Outcome(message, problems=problems_of(records))
+        if problems := problems_of(records):
+            message += f" {counted(len(problems), 'file')} could not take it:"
+        return Outcome(message, problems=problems)
 
     return services().jobs.start("Writing turns into the files", "apply --embed", work)

@@ -117,7 +117,7 @@ def waiting(records: Iterable[Record]) -> str:
 
 def problems_of(records: Iterable[Record]) -> list[str]:
     return [
-        record.sidecar_error or f"{record.path}: {record.error or record.skipped}"
+        record.sidecar_error or f"{short(record.path)}: {record.error or record.skipped}"
         for record in records
         if record.error or record.sidecar_error or record.skipped
     ]

@@ -11,15 +11,17 @@ let before;
 
 export const isWaiting = () => waiters > 0;
 
-// Runs a task once every decision so far has been answered and drawn, and after earlier such tasks.
-export function whenSettled(task) {
+// Runs a task after those that wait already.
+export function inOrder(task) {
   waiters += 1;
   waiting = waiting
-    .then(decided)
     .then(task)
     .catch(() => {}) // the server has gone, which the page shows
     .then(() => (waiters -= 1));
 }
+
+// Likewise, and not before every decision so far has been answered and drawn.
+export const whenSettled = (task) => inOrder(() => decided().then(task));
 
 export function select(item, { reveal = true } = {}) {
   if (!item) return;

@@ -2,7 +2,7 @@
 // view's, else the current item's, its group's, a photo's tools, and then the page's.
 
 import { openSheet, press, undoLast } from "./actions.js";
-import { catchUp, current, isWaiting, moveOn, selectEnd, step, stepRow, turnPage, whenSettled } from "./items.js";
+import { catchUp, current, inOrder, isWaiting, moveOn, selectEnd, step, stepRow, turnPage, whenSettled } from "./items.js";
 import { decided, isBusy, tell } from "./page.js";
 import { pan, viewer } from "./viewer.js";
 
@@ -77,12 +77,13 @@ document.addEventListener("keydown", (event) => {
   // A key that is held down must not decide on photo after photo.
   if ((event.repeat && !(name in MOVES)) || (!known && !isBusy() && !isWaiting())) return;
   // What a key means may depend on an answer that is still to come. Then it waits, and is not lost.
-  if (isWaiting() || current()?.closest("[aria-busy]") || name === "U" || name === "Control+Z") {
+  const depends = () => current()?.closest("[aria-busy]") || name === "U" || name === "Control+Z";
+  if (isWaiting() || depends()) {
     if (event.repeat) return;
-    whenSettled(async () => {
+    inOrder(async () => {
+      if (depends()) await decided();
       const later = act(name);
-      await decided();
-      await later?.();
+      if (later) await decided().then(later);
     });
   } else {
     const later = act(name);
