@@ -329,3 +329,15 @@ def test_a_scan_passes_a_new_rating_on_from_a_shared_sidecar(album, library):
     path.with_suffix(".xmp").write_text(foreign_sidecar().replace('Rating="4"', 'Rating="5"'))
     album.scan()
     assert 'Rating="5"' in album.text("a.jpg") and album.tags("a.jpg") == {RIGHT}
+
+
+def test_undoing_a_turn_does_not_take_over_the_comparing_of_a_scan_under_way(album):
+    photo = album.add("a.jpg", 1, 90)
+    album.scan()
+    library = upkin.Library()
+    library.apply(photo)
+    with library.stages() as scanning:
+        (added,) = scanning.intake.add([album.add("b.jpg", 2)])
+        library.undo_run()
+        assert scanning.library.index.links.to_compare(0, 9) == [added.photo]
+    assert album.orientation("a.jpg") is None

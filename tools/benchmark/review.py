@@ -68,9 +68,15 @@ _SEATS = (
 _FILLING = (
     _ROWS,
     "UPDATE photos SET details = (SELECT details FROM photos"
-    " WHERE usable AND json_array_length(details, '$.prints') > 0) WHERE id > :first AND id % 1000 = 1",
+    " WHERE usable AND json_array_length(details, '$.prints') > 0)"
+    " WHERE id > :first AND id % 1000 = 1",
+    "INSERT INTO prints (page, versions, place, compared, model, descriptor)"
+    " SELECT content, photos.versions, place, 1, one.model, descriptor"
+    " FROM photos, (SELECT * FROM prints LIMIT 1) AS one"
+    " WHERE photos.id > :first AND photos.id % 1000 = 1",
     "INSERT INTO descriptors (photo, model, data) SELECT id, model, randomblob(:length)"
     " FROM photos WHERE id >= :first",
+    "REPLACE INTO facts SELECT 'prints compared', max(serial) FROM descriptors",
     "INSERT INTO groups (id, kind, size, spares, spare_bytes)"
     f" SELECT id, 'copy', 2, 1, size {_MADE} AND id % 10 = 2",
     f"{_SEATS} SELECT id, 'copy', id - id % 2, id % 2, iif(id % 2, 'spare', 'keep'), 'identical',"
@@ -208,11 +214,12 @@ class _Visit:
 
     def ask(self, method: str, path: str, name: str = "") -> str:
         start, address = time.perf_counter(), self._address
+        ours = {"Origin": address.origin, "Accept": "application/json"}
         with closing(HTTPConnection("127.0.0.1", address.port)) as server:
-            server.request(method, f"/{address.token}/{path}", headers={"Origin": address.origin})
+            server.request(method, f"/{address.token}/{path}", headers=ours)
             answer = server.getresponse()
             text = answer.read().decode()
-        assert answer.status == 200, (path, answer.status, text[-2000:])
+        assert answer.status == 200, (path, answer.status, text)
         if name:
             self.times.setdefault(name, []).append(time.perf_counter() - start)
         return text

@@ -23,6 +23,7 @@ UNDOERS = {
     "choices": "upkin.sync.undoers:undo_choices",
 }
 """For each kind of step, its `Undoer`, by name so that it loads only when it is needed."""
+_MOVE_NO_FILE = {"turn", "choices"}
 
 
 class Undo(Base):
@@ -72,7 +73,11 @@ class Undo(Base):
                 for added in stages.intake.add([folder / name for name in names]):
                     stages.conclude(added)
 
-            heard.stage("Taking back", len(history.steps(found.run)))
+            kinds = [step.kind for step in history.steps(found.run)]
+            heard.stage("Taking back", len(kinds))
+            # A scan that is under way, or was stopped, may have minutes of comparing before it.
+            index, others = library.index, set(library.index.photos.touched())
+            leaves_linking = set(kinds) <= _MOVE_NO_FILE and index.links.to_compare(0, 1)
             records: dict[str, Record] = {}
             undoers = dict.fromkeys(UNDOERS, _undo)
             for outcome in undo_run(
@@ -83,7 +88,12 @@ class Undo(Base):
                 heard.advance()
             for record in sorted(records.values(), key=lambda record: record.path):
                 heard.record(record)
-            stages.finish(Progress())
+            if leaves_linking:
+                ours = [(photo, None) for photo in index.photos.touched() if photo not in others]
+                list(stages.syncer.sync_all(ours, in_scope=False))
+                stages.syncer.notify_hosts()
+            else:
+                stages.finish(Progress())
         return list(heard.collected)
 
 

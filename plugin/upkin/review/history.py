@@ -25,7 +25,8 @@ def undo(run: int) -> Outcome:
     photos = library()
     if not (found := photos.find_run(run)) or not found.left:
         abort(409, "That has been undone already.")
-    if found.left <= _AT_ONCE:
+    # Files that come back are compared, after all that a running scan has yet to compare.
+    if found.left <= _AT_ONCE and not (found.command == "tidy" and services().jobs.running):
         return _undo(photos, run, None)
     return services().jobs.start("Undoing", "undo", lambda job: _undo(photos, run, job))
 
