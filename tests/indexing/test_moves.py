@@ -351,3 +351,15 @@ def test_a_new_index_does_not_give_a_deleted_photos_turn_to_its_backup(album, ho
     album.scan()
     discard_index(home)
     assert decided(album) == {"backup/a.jpg": None}
+
+
+def test_a_file_that_is_moved_touched_copied_or_named_is_not_decoded_again(album, monkeypatch):
+    for seed in range(3):
+        album.add(f"{seed}.jpg", seed, 90)
+    album.scan()
+    album.move("0.jpg", "moved.jpg")
+    os.utime(album.folder / "1.jpg", (1, 1))
+    album.copy("2.jpg", "backup/2.jpg")
+    monkeypatch.setattr("upkin.indexing.intake.analyse", pytest.fail)
+    assert len(album.scan()) == 4
+    assert album.scan("2.jpg", request=Ask.APPLY)["2.jpg"].decided == "applied"

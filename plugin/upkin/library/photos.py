@@ -23,7 +23,7 @@ _ANALYSIS = (
 _STANDING = "status, turn, confidence, decided, pending"
 _LAST_SEEN = "shown, owner, seen, xmp, sidecar"
 _ALL = (
-    f"id, folder, name, size, mtime, present, model, error, inode, arrival,"
+    f"id, folder, name, size, mtime, present, model, error, inode, arrival, versions,"
     f" {_STANDING}, {_LAST_SEEN}, {_ANALYSIS}"
 )
 _CONVERTED: dict[str, Callable[[Any], Any]] = {
@@ -369,13 +369,13 @@ def read_last_seen(
 
 
 def _photo(row: Sequence[Any]) -> IndexedPhoto:
-    photo, folder, name, size, mtime, present, model, error, inode, arrival = row[:10]
+    photo, folder, name, size, mtime, present, model, error, inode, arrival, versions = row[:11]
     return IndexedPhoto(
         *(photo, join_path(folder, name), size, mtime, bool(present), model, error),
-        analysis=row[20] and _analysis(row[20:]),
-        standing=Standing(*row[10:15]),
-        last_seen=read_last_seen(*row[15:20]),
-        versions=row[-1],
+        analysis=row[21] and _analysis(row[21:]),
+        standing=Standing(*row[11:16]),
+        last_seen=read_last_seen(*row[16:21]),
+        versions=versions,
         inode=inode,
         arriving=bool(arrival),
     )
