@@ -12,6 +12,7 @@ if __name__ == "__main__":
             "watch",
             "turns",
             "scale",
+            "query",
             "split",
             "review",
             "series",

@@ -61,17 +61,21 @@ class _Oracle(Workers):
                 yield job, Looks(encoder=b"none")
 
 
+def real_descriptors(options: Options) -> list[bytes]:
+    return described(options, sorted((options.data / "photos" / "check").glob("*/*")))
+
+
 def run(options: Options) -> None:
-    real = described(options, sorted((options.data / "photos" / "check").glob("*/*")))
+    real = real_descriptors(options)
     columns, totals = [], []
     for size in SIZES:
-        with _empty_home(options) as photos:
+        with empty_home(options) as photos:
             with open_library() as library:
                 seconds = _build(library, photos, real, size)
                 totals.append(sum(seconds.values()))
                 column = {name: f"{value:.1f} s" for name, value in seconds.items()}
                 column["… in all, against the smallest"] = f"{totals[-1] / totals[0]:.1f}×"
-                column |= _copies_grouped(library.index, size) | _warm(library.index, size)
+                column |= _copies_grouped(library.index, size) | warm_queries(library.index, size)
                 column |= _cold(library.index, size, options)
             stored = sum(path.stat().st_size for path in state_folder().rglob("*"))
             columns.append(column | {"Index, bytes a photo": f"{stored / size:,.0f}"})
@@ -83,7 +87,7 @@ def run(options: Options) -> None:
 
 
 @contextmanager
-def _empty_home(options: Options) -> Iterator[Path]:
+def empty_home(options: Options) -> Iterator[Path]:
     """A fresh index for this process and its children. Yields a folder for the photos."""
     with (
         TemporaryDirectory(dir=options.cache) as folder,
@@ -92,9 +96,9 @@ def _empty_home(options: Options) -> Iterator[Path]:
         yield Path(folder).resolve()
 
 
-def _build(library: Library, folder: Path, real: Sequence[bytes], size: int) -> dict[str, float]:
-    """Fill the index as a scan does, but with a transaction a batch. Returns each step's time."""
-    index, model, upright = library.index, model_name(ENGINE), Orientation.NORMAL
+def fill(index: Index, folder: Path, real: Sequence[bytes], size: int) -> float:
+    """Fill the index as a scan does, but with a transaction a batch. Returns the time for that."""
+    model, upright = model_name(ENGINE), Orientation.NORMAL
     (template := folder / "empty").touch()
     stat, number, storing = template.stat(), 0, 0.0
     for batch in made_descriptors(real, size):
@@ -109,8 +113,14 @@ def _build(library: Library, folder: Path, real: Sequence[bytes], size: int) -> 
                 index.photos.store(path, stat, model, analysis, descriptor)
                 number += 1
         storing += time.perf_counter() - start
+    return storing
+
+
+def _build(library: Library, folder: Path, real: Sequence[bytes], size: int) -> dict[str, float]:
+    """Returns each step's time."""
+    index = library.index
     return {
-        "Storing": storing,
+        "Storing": fill(index, folder, real, size),
         "Search files": _timed(lambda: refresh_search(index)),
         "Linking and grouping": _timed(lambda: link_photos(library, _Oracle(), Progress())),
     }
@@ -128,7 +138,7 @@ def _copies_grouped(index: Index, size: int) -> dict[str, str]:
     return shares
 
 
-def _warm(index: Index, size: int) -> dict[str, str]:
+def warm_queries(index: Index, size: int) -> dict[str, str]:
     """Whole queries in a running process, beside faiss on the same embeddings as float32."""
     library, present = searchable(index)
     peer = faiss.IndexFlatIP(library.embedding.shape[1])
