@@ -113,6 +113,25 @@ def test_a_copy_with_the_compression_of_an_earlier_file_does_not_pass_for_it(lin
     assert linked.roles() == {"z.jpg": "keep", "grey.jpg": "version", "again.jpg": "spare"}
 
 
+@pytest.mark.parametrize("scale", [1, 0.8])
+def test_a_cameras_photo_with_a_watermark_is_a_version(linked, view, scale):
+    original = linked.save("z.jpg", view, quality=85, exif=camera_data())
+    marked = ImageOps.scale(Image.open(original), scale)
+    marked.paste("blue", (100, 100, 130, 110))
+    marked.save(linked.path("a.jpg"), quality=95, exif=camera_data())
+    assert linked.roles() == {"z.jpg": "keep", "a.jpg": "version"}
+    assert "differs in a small area" in linked.reasons()["a.jpg"]
+
+
+def test_an_export_of_the_next_frame_within_one_second_is_not_retouched(linked, view):
+    noise = np.random.default_rng(0).normal(0, 3, (2, *view.shape))
+    first, second = (view + noise).clip(0, 255).astype(np.uint8)
+    second[100:110, 100:130] = 0, 0, 255
+    linked.save("a.jpg", first, quality=95, exif=camera_data(subsecond=""))
+    linked.save("b.jpg", second, quality=85, exif=camera_data(subsecond=""))
+    assert not linked.roles()
+
+
 def test_a_retouched_spot_is_never_spare(linked, view):
     retouched(Image.open(linked.save("a.jpg", view))).save(linked.path("b.jpg"), quality=95)
     assert "spare" not in linked.roles().values()

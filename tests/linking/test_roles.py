@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.album import picture
@@ -24,7 +24,7 @@ LINKS = st.builds(
 
 
 def file(number):
-    analysis = SimpleNamespace(content=bytes([number]), format="JPEG")
+    analysis = SimpleNamespace(content=bytes([number]), format="JPEG", is_page=False)
     photo = SimpleNamespace(id=number, path=Path(f"/{number}.jpg"), size=9, mtime=0)
     photo.analysis = analysis
     return File(photo, Circumstances())
@@ -36,8 +36,9 @@ def test_of_two_pictures_at_most_one_is_the_better(link):
 
 
 @given(LINKS)
+@example(Link(COPY, 1, D.DAMAGED | D.REDUNDANT, their_extras="a video"))
+@example(Link(COPY, 1, D.DAMAGED | D.REDUNDANT | D.MIRRORED))
 def test_a_spare_is_redundant_unedited_and_holds_nothing_more(link):
-    link = link._replace(theirs=link.theirs & ~D.DAMAGED)
     _, other = copy_seats([file(1), file(2)], {bytes([2]): link})
     assert other.reason
     if other.role == "spare":

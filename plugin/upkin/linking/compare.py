@@ -49,6 +49,9 @@ def compare_files(first: AnalysedFile, second: AnalysedFile, twins: bool) -> Lin
         return None
     a, b = partial(_picture, first), partial(_picture, second)
     proof = prove(a, b, first.landmarks, second.landmarks)
+    spotted = not proof and _may_be_retouched(first, second)
+    if spotted:
+        proof = prove(a, b, first.landmarks, second.landmarks, spots=True)
     if not proof or _inventory(first).frames != _inventory(second).frames:
         return None
     theirs = differences(proof, first.as_declared, second.as_declared)
@@ -69,6 +72,10 @@ def compare_files(first: AnalysedFile, second: AnalysedFile, twins: bool) -> Lin
         if found.other_exposure or (found.unlike_an_edit and _from_one_camera(first, second)):
             return OTHER_EXPOSURE
         link = _with_inspection(link, found, first, second)
+    if spotted:
+        if not (found and _is_one_shot(found, first, second)):
+            return None
+        link = link._replace(theirs=link.theirs | D.RETOUCHED, ours=link.ours | D.RETOUCHED)
     if _inventory(first).frames > 1 and not _frames_agree(first, second, way):
         return None
     link = _with_records(link, first, second, found)
@@ -80,6 +87,8 @@ def prove(
     second: Callable[[int], Picture],
     our_landmarks: bytes,
     their_landmarks: bytes,
+    *,
+    spots: bool = False,
 ) -> Proof | None:
     """That two pictures, each given at any short side, are one exposure."""
     a, b = first(FIRST_LOOK), second(FIRST_LOOK)
@@ -88,14 +97,28 @@ def prove(
         yield align_frames(a, b)
         yield align_landmarks(our_landmarks, a.size, their_landmarks, b.size)
 
-    proof = confirm(a, b, guesses())
+    proof = confirm(a, b, guesses(), spots=spots)
     longest = max(*a.size, *b.size)
     side = min(CLOSE_LOOK, FIRST_LOOK * _LONGEST_CLOSE_LOOK // longest)
     if not proof or min(a.reduction, b.reduction, side / FIRST_LOOK) < 1.2:
         return proof
     close_a, close_b = first(side), second(side)
     warp = scaling(b.size, close_b.size) @ proof.warp @ scaling(close_a.size, a.size)
-    return confirm(close_a, close_b, [warp])
+    return confirm(close_a, close_b, [warp], spots=spots)
+
+
+def _may_be_retouched(first: AnalysedFile, second: AnalysedFile) -> bool:
+    """Whether they were taken in the same second, and a program has written one of them."""
+    ours, theirs = (camera_record(file).exposure for file in (first, second))
+    at_once = ours and theirs and ours.taken is not None and ours.taken == theirs.taken
+    return bool(at_once) and not (first.frame == second.frame and _from_one_camera(first, second))
+
+
+def _is_one_shot(found: Inspection, first: AnalysedFile, second: AnalysedFile) -> bool:
+    """A spot that differs is an edit, and no movement, only if the rest is shown to be one shot."""
+    ours, theirs = (camera_record(file).exposure for file in (first, second))
+    same_instant = ours and theirs and ours.subsecond and ours.subsecond == theirs.subsecond
+    return bool(same_instant) or D.DERIVED in found.first | found.second
 
 
 def _damaged_twins(first: AnalysedFile, second: AnalysedFile) -> Link | None:

@@ -189,9 +189,10 @@ def _role(file: File, keeper: File, link: Link | None) -> tuple[str, str]:
     if not link or link.kind != COPY:
         return VERSION, "another version of the picture"
     theirs = link.theirs
-    if D.DAMAGED in theirs and D.REDUNDANT in theirs and not own:
-        return SPARE, "damaged: a part of the keeper's data is missing from it"
     found = [words for difference, words in _EDITS.items() if difference in theirs]
+    holds_more = link.their_extras or link.ours & (D.STRIPPED | D.DAMAGED | D.DERIVED)
+    if D.DAMAGED in theirs and D.REDUNDANT in theirs and not (found or own or holds_more):
+        return SPARE, "damaged: a part of the keeper's data is missing from it"
     if D.DAMAGED in theirs:
         found.insert(0, "damaged")
     elif D.DAMAGED in link.ours:

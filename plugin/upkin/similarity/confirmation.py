@@ -77,8 +77,13 @@ class Proof:
         return Proof(warp, residual, self.beyond[::-1], 1 / self.enlargement, self.sizes[::-1])
 
 
-def confirm(first: Picture, second: Picture, guesses: Iterable[Warp | None]) -> Proof | None:
-    """Try each rough warp in turn, until one lays the pictures over each other."""
+def confirm(
+    first: Picture, second: Picture, guesses: Iterable[Warp | None], *, spots: bool = False
+) -> Proof | None:
+    """Try each rough warp in turn, until one lays the pictures over each other.
+
+    With `spots`, they may differ in small areas.
+    """
     straight = MAX_BEND * max(256, min(*first.size, *second.size)) / 256
     for guess in guesses:
         if guess is None or not (aligned := refine(first, second, guess)):
@@ -87,7 +92,7 @@ def confirm(first: Picture, second: Picture, guesses: Iterable[Warp | None]) -> 
         if aligned.bend > straight and _is_print(*_beyond_both(first, second, aligned.warp)):
             aligned = refine(first, second, aligned.warp, keystone=True)
         if aligned and aligned.bend <= straight:
-            return _examine(first, second, aligned.warp)
+            return _examine(first, second, aligned.warp, spots)
     return None
 
 
@@ -119,7 +124,7 @@ def _nearest_way(linear: Warp) -> Orientation:
     return max(Orientation, key=lambda way: float(np.vdot(turning(way)[:2, :2], linear)))
 
 
-def _examine(first: Picture, second: Picture, warp: Warp) -> Proof | None:
+def _examine(first: Picture, second: Picture, warp: Warp, spots: bool) -> Proof | None:
     ours, theirs = _beyond_both(first, second, warp)
     reframed = bool(ours.share or theirs.share)
     longest, shortest = np.linalg.svd(warp[:2, :2], compute_uv=False)
@@ -137,7 +142,7 @@ def _examine(first: Picture, second: Picture, warp: Warp) -> Proof | None:
     residual = compare(overlay(first.pixels, second.pixels, warp))
     if (
         residual.misfit > (MAX_MISFIT_REFRAMED if reframed else MAX_MISFIT)
-        or residual.spot > MAX_SPOT - SPOT_PER_MISFIT * residual.misfit
+        or (residual.spot > MAX_SPOT - SPOT_PER_MISFIT * residual.misfit and not spots)
         or residual.conflict > MAX_CONFLICT
         or residual.gain > MAX_GAIN
     ):

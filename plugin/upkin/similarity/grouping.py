@@ -130,7 +130,11 @@ def _may_join(picture: bytes, head: bytes, members: set[bytes], links: Links, ap
 
 def _conflict(link: Link, from_head: Mapping[bytes, Link], first: bytes, second: bytes) -> bool:
     ours, theirs = from_head[first].theirs, from_head[second].theirs
-    if theirs & _REFRAMED or (ours & _MADE_FROM and theirs & _MADE_FROM):
+    if (
+        theirs & _REFRAMED
+        or Difference.RETOUCHED in ours | theirs
+        or (ours & _MADE_FROM and theirs & _MADE_FROM)
+    ):
         return False
     # An edit changes the noise, so it may pass for another frame than its sibling.
     return not (Difference.OTHER_NOISE in link.theirs and (ours | theirs) & _EDITS)
