@@ -154,6 +154,7 @@ def test_a_raw_preview_is_used_only_when_it_is_large_enough(read):
     assert difference(read(data, short_side=101).pixels, scene()) < 12
 
 
+@pytest.mark.skipif(rawpy.libraw_version < (0, 22), reason="this LibRaw cannot open such a DNG")
 def test_a_raw_file_that_cannot_be_developed_is_seen_by_its_preview(read):
     upside_down = Orientation.TURN_180.apply(scene())
     for preview in upside_down, upside_down[::4, ::4]:

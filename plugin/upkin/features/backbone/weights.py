@@ -105,6 +105,7 @@ def _download(scratch: Path) -> bytes:
     import huggingface_hub as hub
 
     warnings.filterwarnings("ignore", "Not enough free disk space")
+    shutil.rmtree(scratch, ignore_errors=True)  # what a killed download has left
     print(f"Downloading {REPOSITORY} (88 MB), for the first run only.", file=sys.stderr)
     try:
         # Offline this fails at once, where the download itself would keep retrying.

@@ -4,10 +4,10 @@ It starts a registered command once for each selected file, so the Upkin submenu
 folder. Only Send to hands a whole selection to one process.
 """
 
-import contextlib
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from upkin.core.errors import UpkinError
 from upkin.core.manifest import Manifest, load_manifest
@@ -19,9 +19,9 @@ from upkin.hosts.setup import Finding, Setup
 from upkin.photos.names import PHOTO_SUFFIXES
 
 if sys.platform == "win32":
-    import winreg
-
-    _USER, _CLASSES = winreg.HKEY_CURRENT_USER, "Software\\Classes\\"
+    from upkin.hosts.desktop import classes
+else:
+    classes: Any = None
 
 
 class Explorer(Setup):
@@ -41,7 +41,7 @@ class Explorer(Setup):
     def install(self, installation: Installation, manifest: Manifest) -> list[str]:
         self.uninstall(installation)  # an action may have been renamed
         for (key, name), value in _values(installation, manifest).items():
-            _write(key, name, value)
+            classes.write(key, name, value)
         for path, command in _shortcuts(installation, manifest).items():
             write_shortcut(path, command)
         return [
@@ -51,7 +51,7 @@ class Explorer(Setup):
     def uninstall(self, installation: Installation) -> list[str]:
         manifest = load_manifest()
         for key in (_menu(manifest), *_verbs(manifest)):
-            _delete(key)
+            classes.delete(key)
         for path in (installation.config / "SendTo").glob(f"* ({manifest.name}).lnk"):
             path.unlink()
         return [f"Removed {manifest.name} from the right-click menu and from Send to."]
@@ -59,7 +59,7 @@ class Explorer(Setup):
     def diagnose(self, installation: Installation) -> list[Finding]:
         manifest = load_manifest()
         values = _values(installation, manifest)
-        if all(_read(*place) == value for place, value in values.items()) and all(
+        if all(classes.read(*place) == value for place, value in values.items()) and all(
             path.exists() for path in _shortcuts(installation, manifest)
         ):
             return []
@@ -105,24 +105,3 @@ def _shortcuts(installation: Installation, manifest: Manifest) -> dict[Path, lis
         for action in manifest.actions_in(installation.host)
         if action.selection == "many"
     }
-
-
-def _read(key: str, name: str) -> object:
-    assert sys.platform == "win32"
-    with contextlib.suppress(FileNotFoundError), winreg.OpenKey(_USER, _CLASSES + key) as found:
-        return winreg.QueryValueEx(found, name)[0]
-    return None
-
-
-def _write(key: str, name: str, value: str) -> None:
-    assert sys.platform == "win32"
-    with winreg.CreateKey(_USER, _CLASSES + key) as created:
-        winreg.SetValueEx(created, name, 0, winreg.REG_SZ, value)
-
-
-def _delete(key: str) -> None:
-    assert sys.platform == "win32"
-    with contextlib.suppress(FileNotFoundError), winreg.OpenKey(_USER, _CLASSES + key) as found:
-        while winreg.QueryInfoKey(found)[0]:
-            _delete(rf"{key}\{winreg.EnumKey(found, 0)}")
-        winreg.DeleteKey(_USER, _CLASSES + key)
