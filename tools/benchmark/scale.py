@@ -41,7 +41,7 @@ from upkin.linking.pairs import ComparisonJob
 from upkin.linking.search import refresh_search, searchable
 from upkin.similarity.descriptor import unit
 from upkin.similarity.link import COPY, Link
-from upkin.similarity.ranking import SHORTLIST, rank, shortlist
+from upkin.similarity.ranking import rank, shortlist, shortlist_size
 
 SIZES = (100_000, 1_000_000)
 _QUERIES = 100
@@ -154,7 +154,7 @@ def warm_queries(index: Index, size: int) -> dict[str, str]:
         best = [row for row in search()[1][0] if row != photo][:_TOP]
         theirs.append(time.perf_counter() - start)
         ours.append(_timed(find))
-        listed.append(np.isin(best, shortlist(query, library, present, SHORTLIST)))
+        listed.append(np.isin(best, shortlist(query, library, present, shortlist_size(library))))
         shown.append(np.isin(best, [match.photo for match in find().matches]))
     return {
         "Warm query, against faiss `IndexFlatIP`": _ratio(ours, theirs),

@@ -20,7 +20,7 @@ ALIKE = 0.25
 LARGE = 65_536
 """A library with more photos is searched by sketches first."""
 
-_SKETCHES_PER_PLACE = 8
+_SKETCHES_PER_PLACE = 16
 _RIHOG_SHORTLIST = 64
 _RIHOG_WEIGHT = 0.1
 _EXPANDED = 256
@@ -76,14 +76,15 @@ def rank(
         shapes = _rihog_cosines(query, library, mirror=True)
         pool.append(_best(shapes, by_shape, max(count, _RIHOG_SHORTLIST)))
     if peers.any():
-        pool.append(shortlist(query, library, peers, max(count, SHORTLIST)))
+        pool.append(shortlist(query, library, peers, max(count, shortlist_size(library))))
     rows = np.unique(np.concatenate(pool))
     found = library[rows]
     shapes = _rihog_cosines(query, found, mirror=True)
     scores = shapes.copy()
     if (comparable := peers[rows]).any():
         scores *= _RIHOG_WEIGHT
-        cosines = _expanded_cosines(query, found.embedding[comparable])
+        embeddings = found.embedding if comparable.all() else found.embedding[comparable]
+        cosines = _expanded_cosines(query, embeddings)
         scores[comparable] += (1 - _RIHOG_WEIGHT) * cosines
     twins = are_twins(query, found)
     scores[twins] = shapes[twins]
@@ -91,6 +92,11 @@ def rank(
     # A photo that was moved up takes the best score below it, so that scores never rise.
     descending = np.maximum.accumulate(scores[order][::-1])[::-1]
     return Ranking(rows[order[:count]], np.clip(descending[:count], 0, 1))
+
+
+def shortlist_size(library: Descriptors) -> int:
+    """Half as many in a large library, where fetching them from memory is much of the time."""
+    return SHORTLIST if len(library) <= LARGE else SHORTLIST // 2
 
 
 def shortlist(query: Descriptors, library: Descriptors, peers: Mask, count: int) -> Rows:
