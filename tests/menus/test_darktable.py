@@ -288,3 +288,15 @@ def test_a_mistake_in_the_settings_is_shown_in_darktable(darktable):
     with pytest.raises(UpkinError):
         darktable.run("start")
     assert "Did you mean `matches`?" in said(darktable.replies)
+
+
+def test_turns_follow_photos_that_swap_names_behind_darktables_back(album, darktable):
+    photos = [darktable.imported(f"{n}.jpg", n, turn) for n, turn in enumerate((90, 270, 0))]
+    darktable.run("start")
+    darktable.run("apply", *photos)
+    album.rename_all({"0.jpg": "1.jpg", "1.jpg": "2.jpg", "2.jpg": "0.jpg"})
+    darktable.run("catch-up")
+    flips = [darktable.flips(image)[-1] for image, _ in photos]
+    assert flips == [AS_EXIF, CLOCKWISE, ANTICLOCKWISE]
+    darktable.run("undo", *photos)
+    assert [darktable.flips(image)[-1] for image, _ in photos] == [AS_EXIF] * 3
