@@ -145,7 +145,9 @@ class Album:
                 request=request,
                 dry_run=dry_run,
             )
-        records = {os.path.relpath(r.path, self.folder): r for r in self.heard.records}
+        records = {
+            os.path.relpath(r.path, self.folder).replace(os.sep, "/"): r for r in self.heard.records
+        }
         assert len(records) == len(self.heard.records), "a photo was reported twice"
         return records
 
@@ -157,7 +159,9 @@ class Album:
         return self.folder / f"{name}.xmp"
 
     def sidecars(self):
-        return sorted(str(path.relative_to(self.folder)) for path in self.folder.rglob("*.xmp"))
+        return sorted(
+            path.relative_to(self.folder).as_posix() for path in self.folder.rglob("*.xmp")
+        )
 
     def text(self, name):
         try:

@@ -115,8 +115,10 @@ def _python(*arguments: str) -> "subprocess.Popen[bytes]":
     )
 
 
-def _run(*command: str | Path, check: bool = True) -> None:
-    subprocess.run(command, env=environment(), stdout=subprocess.DEVNULL, check=check)
+def _run(*command: object, check: bool = True) -> None:
+    subprocess.run(
+        list(map(str, command)), env=environment(), stdout=subprocess.DEVNULL, check=check
+    )
 
 
 if __name__ == "__main__":

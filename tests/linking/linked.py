@@ -24,7 +24,7 @@ class Linked:
         return self.album.folder / name
 
     def name(self, photo):
-        return os.path.relpath(photo.path, self.album.folder)
+        return os.path.relpath(photo.path, self.album.folder).replace(os.sep, "/")
 
     def id(self, name):
         with open_library() as library:
