@@ -132,6 +132,17 @@ def test_an_export_of_the_next_frame_within_one_second_is_not_retouched(linked, 
     assert not linked.roles()
 
 
+def test_a_copy_that_the_user_mirrors_is_no_longer_spare(linked, view):
+    linked.save("a.jpg", view)
+    twin(linked, "a.jpg", "Backup/a.jpg")
+    assert linked.roles()["Backup/a.jpg"] == "spare"
+    with Library() as library:
+        library.turn("mirror", linked.path("Backup/a.jpg"))
+        assert library.groups()[0].best == str(linked.path("Backup/a.jpg"))
+        library.undo_run()
+        assert library.groups()[0].best == str(linked.path("a.jpg"))
+
+
 def test_a_retouched_spot_is_never_spare(linked, view):
     retouched(Image.open(linked.save("a.jpg", view))).save(linked.path("b.jpg"), quality=95)
     assert "spare" not in linked.roles().values()

@@ -9,7 +9,7 @@ from tools.pages.canvas import rectangle
 from upkin.core.orientation import Orientation
 from upkin.photos.decode import read_photo
 from upkin.prints.edges import snap
-from upkin.prints.find import WORKING_SIDE, find_prints
+from upkin.prints.find import WORKING_SIDE, _glance, _look, find_prints
 from upkin.prints.geometry import Box, area, cut, size_of
 from upkin.prints.upright import turns_of
 
@@ -77,3 +77,8 @@ def test_a_doubtful_print_follows_its_neighbours_and_a_clear_one_does_not():
     assert turns_of([doubtful]) == [270]
     assert turns_of([right, right, doubtful, clear]) == [90, 90, 90, 270]
     assert turns_of([]) == []
+
+
+def test_the_glance_is_a_part_of_the_whole_network():
+    for pixels in (np.asarray(scan()[0].resize((128, 128))), skimage.data.astronaut()[::4, ::4]):
+        assert _glance(pixels) == pytest.approx(_look(pixels)[1], abs=1e-4)

@@ -108,7 +108,7 @@ def _fix_statistics(network: Network, course: Course) -> None:
 
 
 def export(network: Network, file: Path) -> None:
-    """As ONNX, with the weights stored as float16."""
+    """As ONNX, with the weights stored as float16. Beside it, the part that only tells pages."""
     stream, free = io.BytesIO(), {0: "count", 2: "height", 3: "width"}
     torch.onnx.export(
         network.eval(),
@@ -131,6 +131,8 @@ def export(network: Network, file: Path) -> None:
             cast = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
             model.graph.node.insert(0, cast)
     onnx.save(model, file)
+    glance = onnx.utils.Extractor(model).extract_model(["views"], ["page"])
+    onnx.save(glance, file.with_stem(f"{file.stem}-glance"))
 
 
 def main() -> None:

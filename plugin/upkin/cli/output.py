@@ -12,8 +12,8 @@ _GUESSES = {0: "upright?", 90: "right?", 180: "upside down?", 270: "left?"}
 _UNDONE = {
     "aside": "set aside",
     "returned": "put back",
-    "turn": "turned back",
     "file": "restored",
+    "turn": "turned back",
     "tags": "retagged",
 }
 

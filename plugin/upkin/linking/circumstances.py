@@ -33,6 +33,8 @@ class Inquiry:
         path = photo.path
         work = work_in_sidecar(path)
         edits = set(filter(None, [work.edit]))
+        if photo.analysis and photo.shown.mirrored != photo.analysis.embedded.mirrored:
+            edits.add(("you mirrored it", b""))
         annotated = work.annotated
         for gallery in self._galleries:
             if record := gallery.records(str(path.parent), path.name).get(path.name):

@@ -49,7 +49,7 @@ class Outline:
 
 def may_be_page(pixels: Pixels) -> bool:
     """A quick no for nearly all ordinary photos. A short side of 256 is enough for it."""
-    return _catches_the_eye(pixels) and _overview(pixels, _SCALES[0])[1] > _IS_PAGE / 2
+    return _catches_the_eye(pixels) and _glance(_whole_view(pixels, _SCALES[0])) > _IS_PAGE / 2
 
 
 def find_prints(pixels: Pixels) -> list[Outline]:
@@ -74,27 +74,35 @@ def _catches_the_eye(pixels: Pixels) -> bool:
     short, long = sorted(pixels.shape[:2])
     if short < GLANCE / 2 or long > _LONGEST * short:
         return False
-    return _look(_resized(pixels, GLANCE, GLANCE))[1] > _WORTH_A_LOOK
+    return _glance(_resized(pixels, GLANCE, GLANCE)) > _WORTH_A_LOOK
 
 
 def _overview(pixels: Pixels, scale: float) -> tuple[NDArray[np.float32], float]:
     """The probability of a picture's core at each place, and that of a page."""
-    height, width = pixels.shape[:2]
-    cells = OVERVIEW * scale / np.sqrt(height * width) / _STRIDE
-    maps, page = _look(
-        _resized(pixels, *(round(side * cells) * _STRIDE for side in (width, height)))
-    )
+    maps, page = _look(_whole_view(pixels, scale))
     return maps[1], page
 
 
+def _whole_view(pixels: Pixels, scale: float) -> Pixels:
+    height, width = pixels.shape[:2]
+    cells = OVERVIEW * scale / np.sqrt(height * width) / _STRIDE
+    return _resized(pixels, *(round(side * cells) * _STRIDE for side in (width, height)))
+
+
 @functools.cache
-def _session() -> Any:
-    return open_session(bundled("models") / "prints.onnx")
+def _session(name: str) -> Any:
+    return open_session(bundled("models") / f"{name}.onnx")
+
+
+def _glance(view: Pixels) -> float:
+    """The probability of a page, from just that part of the network which gives it."""
+    (page,) = _session("prints-glance").run(None, {"views": planes(view[None], close=False)})
+    return float(0.5 + np.tanh(page[0] / 2) / 2)
 
 
 def _look(view: Pixels, *, close: bool = False) -> tuple[NDArray[np.float32], float]:
     """The probabilities of `views.MAPS`, and that of a page or, close up, of a print."""
-    maps, page = _session().run(None, {"views": planes(view[None], close=close)})
+    maps, page = _session("prints").run(None, {"views": planes(view[None], close=close)})
     return 0.5 + np.tanh(maps[0] / 2) / 2, float(0.5 + np.tanh(page[0] / 2) / 2)
 
 

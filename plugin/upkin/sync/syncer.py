@@ -322,6 +322,8 @@ class Task:
             self._syncer.views.policy(str(photo.path.parent), self._xmp, scene_tags) + view.stamp
         )
         self._index.photos.store_standing(photo.id, now, last_seen, change, stamp)
+        if shown.mirrored != photo.shown.mirrored:  # an edit, which bears on its role
+            self._index.links.regroup_later([photo.id])
         return record._replace(changed=self._changed)
 
     def _record(self, entry: Entry) -> Record:
