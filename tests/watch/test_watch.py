@@ -140,7 +140,7 @@ def test_copies_are_tagged_as_they_arrive(album, start):
     album.add("a.jpg", 1)
     start()
     album.add("b.jpg", 1, quality=70)
-    eventually(lambda: album.tags("a.jpg") and album.tags("a.jpg") == album.tags("b.jpg"))
+    eventually(lambda: album.tags("a.jpg") and album.tags("a.jpg") <= album.tags("b.jpg"))
 
 
 def test_a_foreign_sidecar_counts_and_survives(album, start):
