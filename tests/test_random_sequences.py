@@ -301,7 +301,8 @@ class Library(RuleBasedStateMachine):
             photo.indexed = photo.scanned = True
             record, turn = records[name], photo.suggestion
             assert (record.status, record.turn) == ("turn" if turn else "upright", turn), name
-            assert (record.decided == "applied") == bool(photo.undo_to), name
+            ours = {"applied", "turned"} if photo.final and photo.undo_to else {"applied"}
+            assert (record.decided in ours) == bool(photo.undo_to), name
             assert self.turn_tags(name) == ({TAG_FOR[turn]} if turn else set()), name
             self.check_shown(name, photo)
         with_news = {

@@ -363,3 +363,14 @@ def test_a_file_that_is_moved_touched_copied_or_named_is_not_decoded_again(album
     monkeypatch.setattr("upkin.indexing.intake.analyse", pytest.fail)
     assert len(album.scan()) == 4
     assert album.scan("2.jpg", request=Ask.APPLY)["2.jpg"].decided == "applied"
+
+
+def test_a_new_copy_of_a_backup_does_not_get_the_turn_of_a_photo_deleted_earlier(album):
+    album.add("a.jpg", 1, 90)
+    album.copy("a.jpg", "backup/a.jpg")
+    album.scan()
+    album.scan("a.jpg", request=Ask.APPLY)
+    (album.folder / "a.jpg").unlink()
+    album.scan()
+    album.copy("backup/a.jpg", "mail.jpg")
+    assert decided(album) == {"backup/a.jpg": None, "mail.jpg": None}

@@ -101,9 +101,7 @@ class Intake:
             list(self._read([str(path) for path in sorted(places) if self._is_unread(path)]))
         with self._index.transaction():
             if arrivals := departures.arrivals(Arrival.NEW):
-                moves = indexing.matching.match(
-                    departures.like_arrivals(), arrivals, self._is_indexed
-                )
+                moves = indexing.matching.match(departures.like_arrivals(), arrivals, self._photos)
                 follow_in_journal(self._library, self._views, moves)
         if not self._dry_run:
             with self._index.transaction():
@@ -287,9 +285,6 @@ class Intake:
             return is_file_as_spelled(photo.path) and self._is_same_file(photo, photo.path.stat())
         except OSError:
             return False
-
-    def _is_indexed(self, path: Path) -> bool:
-        return bool((photo := self._photos.at(path)) and photo.matches_file())
 
     def _is_unread(self, path: Path) -> bool:
         photo = self._photos.at(path)

@@ -4,10 +4,10 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
-from pathlib import Path
 
 from upkin.features.miniature import find_same, resaved_as
 from upkin.library.departures import State, Trace
+from upkin.library.photos import Photos
 from upkin.metadata.sidecar_names import sidecar_mark
 from upkin.photos.walk import has_entries
 from upkin.sync.moves import Move
@@ -27,22 +27,33 @@ _CLUES: dict[str, _Clue] = {
 _RANKS = ("content time", "content name", "content", "picture name", "picture folder", "picture")
 
 
-def match(
-    departures: Sequence[Trace], arrivals: Sequence[Trace], is_indexed: Callable[[Path], bool]
-) -> list[Move]:
-    """Each file is in one move at most. The best evidence is used first, over the whole batch.
-
-    `is_indexed` says whether the index knows what lies at a path now.
-    """
+def match(departures: Sequence[Trace], arrivals: Sequence[Trace], photos: Photos) -> list[Move]:
+    """Each file is in one move at most. The best evidence is used first, over the whole batch."""
     if any(file.last_seen.sidecar for file in departures):
         arrivals = [_with_sidecar(file) for file in arrivals]
-    batch = _Batch(_with_pictures(departures, arrivals), arrivals)
     is_in_sight = cache(has_entries)
+
+    @cache
+    def has_stayed(picture: bytes | None) -> bool:
+        same = photos.present_with("picture", picture) if picture else []
+        return any(not photo.arriving for photo in same)
+
+    # Long after a file has gone, what arrives is more likely a copy of one that has stayed, even
+    # if it has been given the same inode.
+    departures = [
+        old._replace(state=State.LONG_GONE, inode=None)
+        if old.state == State.GONE and old.inode and has_stayed(old.picture)
+        else old
+        for old in departures
+    ]
+    batch = _Batch(_with_pictures(departures, arrivals), arrivals)
 
     def has_left(old: Trace) -> bool:
         if old.state == State.LONG_GONE:
             return False
-        return is_in_sight(old.path.parent) and (is_indexed(old.path) or not old.path.exists())
+        successor = photos.at(old.path)
+        is_known = (successor and successor.matches_file()) or not old.path.exists()
+        return is_known and is_in_sight(old.path.parent)
 
     # An edited file comes before a backup of its old bytes, unless the sidecar says otherwise.
     contents = {file.content for file in departures}

@@ -24,7 +24,7 @@ class State(IntEnum):
     FOUND = 3
     """The journal has followed it, and its sidecar has yet to."""
     LONG_GONE = 4
-    """It had left before this index was made, so an arrival may be a copy that was always there."""
+    """It left before this index was made, or a copy of it has stayed: an arrival may be a copy."""
 
 
 class Trace(NamedTuple):

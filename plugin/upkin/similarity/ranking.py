@@ -119,7 +119,7 @@ def _nearest_sketches(query: Descriptors, library: Descriptors, peers: Mask, cou
         counts = np.bitwise_count(bits).view(np.uint32)[:, 0]
         distances[start : start + _SKETCH_BLOCK] = counts * np.uint32(0x01010101) >> 24
     distances |= peers.view(np.uint8) - np.uint8(1)  # 255 for all others
-    limit = bisect_left(range(255), count, key=lambda most: np.count_nonzero(distances <= most))
+    limit = bisect_left(range(255), count, key=lambda n: int(np.count_nonzero(distances <= n)))
     return np.flatnonzero(distances <= limit)
 
 
