@@ -43,6 +43,8 @@ FAULTS = KILL, FULL_DISK, READ_ONLY, NAME_TAKEN = (
 STRANGER = b"another program's file"
 """What takes the name that the next photo or sidecar is renamed to."""
 
+_NOT_LOADED = ("upkin.__main__", "upkin.core.worker_", "upkin.hosts.desktop.", "upkin.review")
+
 
 class Outcome(NamedTuple):
     status: int
@@ -55,7 +57,7 @@ def warm_up(cache: Path) -> None:
     """Load once what every run needs."""
     cv2.setNumThreads(0)
     for module in pkgutil.walk_packages(upkin.__path__, "upkin."):
-        if not module.name.startswith(("upkin.__main__", "upkin.review", "upkin.core.worker_")):
+        if not module.name.startswith(_NOT_LOADED):
             importlib.import_module(module.name)
     prepare_engine("full")
 
