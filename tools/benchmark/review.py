@@ -160,9 +160,11 @@ def _measure(real: list[Path], size: int) -> dict[str, float]:
             for _ in range(_RUNS):
                 visit.ask("GET", path, name)
         for _ in range(_RUNS):
-            for name, path in _actions(real):
-                run = json.loads(visit.ask("POST", path(), name))["run"]
+            for name, address in _actions(real):
+                run = json.loads(visit.ask("POST", address(), name))["run"]
                 visit.ask("POST", f"history/{run}/undo", f"… and undo: {name.lower()}")
+                while json.loads(visit.ask("GET", "status"))["jobs"].strip():
+                    time.sleep(0.05)  # a large undo goes on in the background
     return {name: median(times) for name, times in visit.times.items()}
 
 
@@ -196,6 +198,8 @@ def _screens(visit: "_Visit", real: list[Path], size: int) -> Iterator[tuple[str
 def _actions(real: list[Path]) -> Iterator[tuple[str, Callable[[], str]]]:
     yield "Turn", lambda: f"photos/show?as={_key(real[41])}:6"
     yield "Leave as it is", lambda: f"photos/show?as={_key(real[41])}:1"
+    page = "&".join(f"as={_key(path)}:8" for path in real[30:_REAL][1::2])
+    yield "Accept a page of 60", lambda: f"photos/show?{page}"
     yield "Choose a keeper", lambda: f"photos/{_key(real[-1])}/keep"
     yield "Not the same", lambda: f"photos/{_key(real[-1])}/separate/copy"
     yield "Set a spare aside", lambda: f"photos/{_key(real[-2])}/aside"

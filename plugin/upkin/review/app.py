@@ -16,7 +16,6 @@ from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.review import folders, groups, history, overview, pages, photos, similar, turns, wording
 from upkin.review.address import THEMES, chosen_theme, remember_theme
-from upkin.review.answers import Outcome
 from upkin.review.guard import TICKET
 from upkin.review.searches import UPLOAD_BYTES
 from upkin.review.services import Services, counts, library, quoted, services
@@ -27,9 +26,6 @@ _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/sv
 
 
 class _Review(Flask):
-    def make_response(self, answer: Any) -> Response:
-        return super().make_response(answer.as_json() if isinstance(answer, Outcome) else answer)
-
     def send_static_file(self, filename: str) -> Response:
         response = super().send_static_file(filename)
         response.mimetype = _STATIC_TYPES[PurePath(filename).suffix]

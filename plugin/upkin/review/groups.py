@@ -1,6 +1,7 @@
 """The Copies and Scenes screens: groups side by side, and the user's word on them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from flask import Blueprint, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
@@ -175,7 +176,7 @@ def _as_confirmed(spares: list[str], at_most: int | None = None) -> list[str]:
 def _set_aside_now(spares: Sequence[str]) -> Outcome:
     with library().run("tidy") as run:
         outcome = _set_aside(library(), spares)
-    return outcome._replace(run=run.id)
+    return replace(outcome, run=run.id)
 
 
 def _set_aside(photos: Library, spares: Sequence[str], progress: Progress | None = None) -> Outcome:

@@ -104,19 +104,20 @@ class Jobs:
             thread.join()
 
     def _run(self, job: Job, command: str, work: Work, lane: threading.Lock) -> None:
-        message, problems, run = f"{job.title} did not finish.", [], None
+        outcome, run = Outcome(f"{job.title} did not finish."), None
         try:
             with lane, self._library.run(command) as run:
                 job.stage("Starting")
-                message, _, problems = work(job)
+                outcome = work(job)
         except _Stopped:
             left = f" with {job.total - job.done:,} to go" if job.total else ""
-            message = f"Stopped{left}. What was done so far is kept."
+            outcome = Outcome(f"Stopped{left}. What was done so far is kept.")
         except UpkinError as error:
-            problems = [str(error)]
+            job.problem(str(error))
         except Exception as error:
-            log.exception("%s", message)
-            problems = [f"That is a fault in Upkin: {error!r}"]
+            log.exception("%s", outcome.message)
+            job.problem(f"That is a fault in Upkin: {error!r}")
+        problems = [*outcome.problems, *job.problems]
         with self._lock:
-            self._outcomes.append(Outcome(message, run and run.id, [*problems, *job.problems]))
+            self._outcomes.append(Outcome(outcome.message, run.id if run else None, problems))
             del self._threads[job]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from flask import Blueprint, abort, render_template, request
@@ -99,7 +100,7 @@ def split(key: str) -> Outcome:
     path = photo_by_key(key).path
     with library().run("split") as run:
         pages = library().split(path)
-    return _outcome(pages)._replace(run=run.id)
+    return replace(_outcome(pages), run=run.id)
 
 
 @blueprint.get("/all")
