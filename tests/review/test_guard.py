@@ -71,6 +71,7 @@ def test_a_decision_must_be_posted_from_the_page_itself(album, photo, client):
 
 def test_no_action_is_open_to_another_site_or_to_a_link(photo, client, server):
     words = {"key": key_of(photo), "kind": "copy", "theme": "dark", "group": 1, "run": 1, "job": 1}
+    words |= {"number": 0, "action": "drop"}
     urls = server._guard._app.url_map.bind("")
     actions = [rule for rule in urls.map.iter_rules() if "POST" in rule.methods]
     assert len(actions) > 15
