@@ -72,7 +72,7 @@ def test_scan_tag_apply_undo_and_reset(photos):
     assert "Turned 2 photos" in upkin("apply", photos).stderr
     assert {record["status"] for record in lines("orient", photos)} == {"upright"}
     undone = upkin("undo", photos)
-    assert "Took back 2 turns" in undone.stderr and undone.stdout.count("as it was") == 2
+    assert "Took back 2 turns" in undone.stderr and undone.stdout.count("turned back") == 2
     assert {record["status"] for record in lines("scan", photos, "--xmp")} == {"upright"}
     assert set(photos.iterdir()) == before.keys()
     assert verdicts(lines("reset", photos)) == expected

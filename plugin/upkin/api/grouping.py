@@ -74,8 +74,10 @@ class Grouping(Base):
         """Make a file the keeper of its copy group. It is a run of the history."""
         with open_library() as library:
             index, photo = library.index, library.index.photos.at(canonical(as_path(path)))
-            if not (photo and photo.matches_file() and "copy" in index.links.groups_of(photo.id)):
-                raise UpkinError(f"{path} is in no group of copies. Scan its folder first.")
+            if not (photo and photo.matches_file()):
+                raise UpkinError(f"{path} is no photo that a scan has met. Scan its folder first.")
+            if "copy" not in index.links.groups_of(photo.id):
+                raise UpkinError(f"{path} is in no group of copies.")
             compare = partial(linking.pairs.compare_distant_copies, index, workers=self._workers)
             with Decider(library, self.settings()) as decider:
                 decider.keep(photo, compare)

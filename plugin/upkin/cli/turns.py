@@ -2,14 +2,14 @@
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
 
-from upkin import Library, Run
+from upkin import Library, Record, Run
 from upkin.cli import options
-from upkin.cli.output import describe_undone, say, show, show_json
+from upkin.cli.output import describe, describe_undone, say, show, show_json
 from upkin.cli.report import Report
 from upkin.cli.scan import tell_pending
 from upkin.core.wording import count
@@ -99,7 +99,7 @@ def undo(paths: Sequence[Path], last: bool, run: int | None, dry_run: bool, as_j
     if not paths:
         _undo_run(run, dry_run, as_json)
         return
-    with _report(as_json) as report:
+    with _report(as_json, describe_undone) as report:
         Library().undo(paths, dry_run=dry_run, progress=report)
     say(f"{'Would take' if dry_run else 'Took'} back {count(_turned(report), 'turn')}.")
     _close(report)
@@ -154,8 +154,8 @@ def reset(paths: Sequence[Path], as_json: bool) -> None:
     _close(report)
 
 
-def _report(as_json: bool) -> Report:
-    return Report(as_json, lambda record: {"turn", "file"} & {*record.changed})
+def _report(as_json: bool, line: Callable[[Record], str] = describe) -> Report:
+    return Report(as_json, lambda record: {"turn", "file"} & {*record.changed}, line=line)
 
 
 def _turned(report: Report) -> int:
