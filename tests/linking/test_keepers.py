@@ -325,7 +325,7 @@ def test_the_users_keeper_outlasts_a_move_and_makes_no_better_file_spare(linked,
     linked.scan()
     with Library() as library:
         assert library.keep(linked.path("b.jpg")).reasons[0] == "your choice"
-        with pytest.raises(UpkinError, match="no group of copies"):
+        with pytest.raises(UpkinError, match="Scan its folder first"):
             library.keep(linked.path("d.jpg"))
     album.move("b.jpg", "moved/b.jpg")
     assert linked.roles() == {"moved/b.jpg": "keep", "a.jpg": "version", "c.jpg": "spare"}
