@@ -43,10 +43,6 @@ def groups(paths: tuple[Path, ...], kind: str | None, as_json: bool) -> None:
             spares = sum(group.roles.count("spare") for group in found)
             room = amount(sum(group.spare_bytes for group in found))
             say(f"{count(spares, 'spare')} {'takes' if spares == 1 else 'take'} {room}.")
-            if spares:
-                say(
-                    "  Next: upkin tidy FOLDER   (set the spares aside; it shows its plan and asks)"
-                )
 
 
 @click.command()
