@@ -171,9 +171,10 @@ def test_a_command_that_cannot_run_says_why_with_status_2(tmp_path, arguments, m
     assert result.stdout == ""
 
 
-def test_ctrl_c_keeps_the_work_done(many):
+def test_ctrl_c_keeps_the_work_done(photos, many):
+    # Records come a folder at a time.
     with subprocess.Popen(
-        [*UPKIN, "scan", many, "--json", "--jobs", "1"],
+        [*UPKIN, "scan", photos, many, "--json", "--jobs", "1"],
         stdout=-1,
         stderr=-1,
         text=True,

@@ -281,4 +281,4 @@ def _bounds(path: Path) -> tuple[bytes, ...]:
     """The path as a folder and a name, as a folder, and as the range of the folders below it."""
     below = os.fsencode(os.path.join(path, ""))
     after = below[:-1] + bytes([below[-1] + 1])
-    return *map(os.fsencode, (path.parent, path.name, path)), below, after
+    return *map(os.fsencode, (str(path.parent), path.name, str(path))), below, after
