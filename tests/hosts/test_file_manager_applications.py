@@ -11,7 +11,7 @@ from upkin.core.manifest import load_manifest
 
 pytestmark = pytest.mark.host
 
-LABELS = [action.label for action in load_manifest().actions]
+LABELS = [action.label for action in load_manifest().actions_in("nautilus")]
 PLACE = LABELS.index("Turn upright")
 IN_A_SUBMENU = ["key ctrl+a", "key Menu", "key Up Up Right", "key" + " Down" * PLACE]
 WAYS = {
