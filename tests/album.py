@@ -23,7 +23,7 @@ from upkin.core.progress import Progress
 from upkin.core.settings import load_settings
 from upkin.core.workers import Workers
 from upkin.indexing.scan import scan
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.orientation.engine import Judgement
 from upkin.orientation.provenance import Source
 from upkin.orientation.verdict import Evidence
@@ -136,7 +136,7 @@ class Album:
         """The records by path below the folder."""
         self.heard = Heard()
         paths = [self.folder / name for name in names] or [self.folder]
-        with open_library() as library:
+        with open_storage() as library:
             scan(
                 library,
                 paths,

@@ -15,7 +15,7 @@ from PIL import Image
 from skimage import data
 
 from tests.cli.command import UPKIN, lines, save_turned, upkin
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 
 AWKWARD_NAMES = [
     "é/图.jpg",
@@ -111,7 +111,7 @@ def test_one_photo_saved_in_any_usual_way_gives_one_verdict(tmp_path):
     assert verdicts(lines("orient", tmp_path)) == dict.fromkeys(os.listdir(tmp_path), ("turn", 90))
 
 
-def test_case_17_a_bad_file_is_one_line_and_status_1(photos):
+def test_a_bad_file_is_one_line_and_status_1(photos):
     (photos / "a broken.jpg").write_bytes((photos / "camera.jpg").read_bytes()[:9000])
     result = upkin("scan", photos, "--json", *CLASSIC, status=1)
     first, *rest = map(json.loads, result.stdout.splitlines())
@@ -141,7 +141,7 @@ def test_metadata_that_crashes_exiv2_costs_one_photo(photos, tmp_path, monkeypat
     assert [record["status"] for record in rest] == ["turn", "upright", "turn"]
 
 
-def test_case_18_any_name_works_and_stays_text(tmp_path):
+def test_any_name_works_and_stays_text(tmp_path):
     paths = [save_turned(data.astronaut(), tmp_path / name, 90) for name in AWKWARD_NAMES]
     names = set(map(str, paths))
     assert {record["path"] for record in lines("scan", tmp_path, "--xmp")} == names
@@ -190,7 +190,7 @@ def test_ctrl_c_keeps_the_work_done(photos, many):
         _, errors = scan.communicate()
     assert (scan.returncode, "Traceback" in errors, "is kept" in errors) == (130, False, True)
     assert workers and not any(worker.is_running() for worker in workers)
-    with open_library() as library:
+    with open_storage() as library:
         assert 3 <= library.index.photos.count() < 150
 
 

@@ -41,5 +41,5 @@ def test_turn_to_finds_the_same_top_and_keeps_the_mirror():
 
 
 @pytest.mark.parametrize("value", [0, 9, -1, 65535, None, "", "left"])
-def test_case_4_a_value_out_of_range_counts_as_1(value):
+def test_a_value_out_of_range_counts_as_1(value):
     assert Orientation.from_exif(value) == Orientation.NORMAL

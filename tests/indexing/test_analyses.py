@@ -3,7 +3,7 @@ import pytest
 from tests.album import BrightEdge
 from upkin.indexing import analyses
 from upkin.indexing.analyses import Analyser
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.similarity.descriptor import split_descriptor
 
 calls = []
@@ -19,7 +19,7 @@ def zeros(pixels):
 
 
 def query(sql):
-    with open_library() as library:
+    with open_storage() as library:
         return library.index.database.execute(sql).fetchall()
 
 
@@ -59,7 +59,7 @@ def test_a_new_analysis_is_worked_out_alone_and_once(album, monkeypatch):
         monkeypatch.setattr(analyses, "DETAILS", (*details, added))
         album.scan()
         assert (len(calls), album.engine.judged) == (expected, 2)
-    with open_library() as library:
+    with open_storage() as library:
         assert library.index.photos.get(1).analysis.details["test"] == {"width": 180}
 
 

@@ -10,7 +10,7 @@ from tests.linking.linked import Linked
 from upkin.core.errors import UpkinError
 from upkin.core.settings import load_settings
 from upkin.indexing.similar import find_similar
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.sync.rules import Ask
 
 
@@ -20,13 +20,13 @@ def respell(album, old, new):
 
 
 def similar(path):
-    with open_library() as library:
+    with open_storage() as library:
         found = find_similar(library.index, path, count=9, settings=load_settings())
     return [(match.path.name, match.kind) for match in found.matches]
 
 
 def present(album):
-    with open_library() as library:
+    with open_storage() as library:
         return {Linked(album).name(photo) for photo in library.index.photos.select("present")}
 
 

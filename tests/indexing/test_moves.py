@@ -9,7 +9,7 @@ from PIL import Image
 
 from tests.album import LEFT, RIGHT, foreign_sidecar, picture
 from upkin.library.index import discard_index
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.sync.rules import Ask
 
 either_way = pytest.mark.parametrize("sidecars", [True, False], ids=["with sidecars", "bare"])
@@ -154,7 +154,7 @@ def test_not_the_same_outlasts_an_edit_and_a_move_of_both(album):
     album.add("a.jpg", 1)
     album.add("b.jpg", 1, quality=70)
     album.scan()
-    with open_library() as library:
+    with open_storage() as library:
         first, second = (library.index.photos.get(photo).analysis.content for photo in (1, 2))
         library.journal.keep_apart(first, [second])
     for name in ("a.jpg", "b.jpg"):

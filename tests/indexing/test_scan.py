@@ -11,17 +11,17 @@ from upkin.core.errors import IndexDamagedError, UpkinError
 from upkin.core.orientation import TURNS, Orientation
 from upkin.core.settings import load_settings
 from upkin.indexing.orient import orient
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.sync.rules import Ask
 
 
 def indexed(path):
-    with open_library() as library:
+    with open_storage() as library:
         return library.index.photos.at(path)
 
 
 def groups(kind="copy"):
-    with open_library() as library:
+    with open_storage() as library:
         return library.index.links.count_groups(kind)
 
 

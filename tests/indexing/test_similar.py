@@ -13,7 +13,7 @@ from tests.album import BrightEdge, jpeg
 from upkin.core.errors import PhotoError, UpkinError
 from upkin.core.settings import load_settings
 from upkin.indexing.similar import find_similar
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 
 
 class Embedding(BrightEdge):
@@ -39,7 +39,7 @@ def album(album, monkeypatch):
 
 
 def find(path, count=12, by="auto"):
-    with open_library() as library:
+    with open_storage() as library:
         return find_similar(library.index, path, count=count, by=by, settings=load_settings())
 
 
@@ -69,7 +69,7 @@ def test_a_query_from_outside_is_analysed_and_its_copies_confirmed(album, tmp_pa
     best, *others = find(query).matches
     assert (best.path.name, best.kind, best.differences[0]) == ("2.jpg", "copy", "mirrored")
     assert [match.kind for match in others] == ["alike"] * 4
-    with open_library() as library:
+    with open_storage() as library:
         assert library.index.photos.count() == 5
 
 

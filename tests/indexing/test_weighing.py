@@ -9,7 +9,7 @@ import upkin
 from tests.album import BrightEdge
 from upkin.core.orientation import Orientation
 from upkin.indexing.weighing import by_folder, weigh_folders
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.metadata.origin import Origin, read_origin
 from upkin.orientation.engine import Judgement
 from upkin.orientation.provenance import Source
@@ -76,7 +76,7 @@ def test_orient_says_of_a_folder_what_a_scan_says(box):
 
 def test_a_folder_that_is_still_filling_keeps_its_verdicts(box):
     box.scan()
-    with open_library() as library:
+    with open_storage() as library:
         index = library.index
         index.photos.mark_absent(index.photos.at(box.folder / f"{n}.jpg").id for n in range(1, 7))
         weigh_folders(index, quiet=600)

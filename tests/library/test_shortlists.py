@@ -2,15 +2,15 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from upkin.library.library import open_library
 from upkin.library.shortlists import TURN_LISTS, PhotoList, find_photos, fold, shared_folders
+from upkin.library.storage import open_storage
 
 WITH_FIXTURE = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 @pytest.fixture
 def index():
-    with open_library() as library:
+    with open_storage() as library:
         yield library.index
 
 

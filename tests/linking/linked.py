@@ -5,7 +5,7 @@ import os
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.linking.groups import all_groups, get_group
 
 
@@ -27,7 +27,7 @@ class Linked:
         return os.path.relpath(photo.path, self.album.folder).replace(os.sep, "/")
 
     def id(self, name):
-        with open_library() as library:
+        with open_storage() as library:
             return library.index.photos.at(self.path(name)).id
 
     def save(self, name, pixels, size=None, quality=92, **options):
@@ -41,19 +41,19 @@ class Linked:
         return self.groups()
 
     def groups(self, kind="copy"):
-        with open_library() as library:
+        with open_storage() as library:
             return {
                 group.id: {self.name(member.photo) for member in group.members}
                 for group in all_groups(library.index, kind)
             }
 
     def described(self, group):
-        with open_library() as library:
+        with open_storage() as library:
             members = get_group(library.index, group).members
         return {self.name(member.photo): member.differences for member in members}
 
     def members(self):
-        with open_library() as library:
+        with open_storage() as library:
             return [each for group in all_groups(library.index, "copy") for each in group.members]
 
     def roles(self, **settings):

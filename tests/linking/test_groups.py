@@ -11,7 +11,7 @@ from upkin.core.workers import Workers
 from upkin.indexing.analyse import AnalysisJob, analyse
 from upkin.indexing.analyses import model_name
 from upkin.library.index import discard_index
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.linking.groups import get_group, separate, take_back
 from upkin.linking.related import related_to_file, related_to_indexed
 from upkin.sync.rules import Ask
@@ -30,7 +30,7 @@ def linked(album):
 
 
 def part(linked, group, *names):
-    with open_library() as library:
+    with open_storage() as library:
         return separate(library, group, [linked.id(name) for name in names] or None)
 
 
@@ -69,7 +69,7 @@ def test_groups_can_be_cut_short_and_ordered_by_the_room_that_spares_take(linked
     for seed in (2, 3):
         shutil.copy(linked.save(f"{seed}.jpg", picture(seed)), linked.path(f"{seed} too.jpg"))
     linked.scan()
-    with open_library() as library:
+    with open_storage() as library:
         first = get_group(library.index, 1, members=2)
         assert (first.size, len(first.members)) == (3, 2)
         ids = library.index.links.group_ids("copy", by_space=True)
@@ -95,7 +95,7 @@ def test_rejoining_takes_back_one_separation_only(linked):
     part(linked, 1, "small.jpg")
     partings = part(linked, 1)
     assert linked.groups() == {} == linked.groups("scene")
-    with open_library() as library:
+    with open_storage() as library:
         take_back(library, partings)
     assert linked.groups() == {1: {"a.jpg", "crop.jpg"}}
 
@@ -106,7 +106,7 @@ def test_of_two_identical_files_only_the_one_that_was_named_leaves(linked, album
     four = linked.scan()[1]
     partings = part(linked, 1, named)
     assert linked.groups() == {1: four - {named}} == linked.scan()
-    with open_library() as library:
+    with open_storage() as library:
         take_back(library, partings)
     assert linked.groups() == {1: four}
     part(linked, 1, named)
@@ -129,7 +129,7 @@ def test_what_is_related_to_an_indexed_photo_and_to_a_stranger(linked, tmp_path)
         linked.id(f"{name}.jpg") for name in ("a", "small", "crop", "next", "other")
     )
     query = linked.save("query.jpg", picture(1)[:, ::-1], exif=camera_data())
-    with open_library() as library, Workers() as workers:
+    with open_storage() as library, Workers() as workers:
         assert related_to_indexed(library.index, a) == {
             small: ("copy", ("smaller", "stripped")),
             crop: ("copy", ("cropped",)),

@@ -7,8 +7,8 @@ from tests.album import foreign_sidecar, picture
 from tests.linking.linked import Linked
 from tests.metadata.sidecars import xmp
 from tests.review.visitor import key_of
-from upkin.library.library import open_library
 from upkin.library.links import Seat
+from upkin.library.storage import open_storage
 from upkin.review import tickets
 from upkin.review.server import ReviewServer
 
@@ -229,7 +229,7 @@ def test_a_gallery_opens_a_photo_s_copies(linked, tab):
 def test_a_scene_is_in_shooting_order_with_its_best_frame_marked(album, tab):
     paths = [album.add(f"{name}.jpg", seed) for seed, name in enumerate("abc")]
     album.scan()
-    with open_library() as library:
+    with open_storage() as library:
         a, b, c = (library.index.photos.at(path).id for path in paths)
         seats = [Seat(c, "frame", "blurred"), Seat(b, "best", "sharpest"), Seat(a, "frame", "dark")]
         library.index.links.set_members("scene", library.index.links.new_group("scene"), seats)

@@ -6,7 +6,7 @@ from tests.album import picture
 from tests.linking.linked import Linked
 from tests.review.visitor import key_of
 from upkin.core.locations import settings_file
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.review.server import ReviewServer
 
 PAGES = ("", "turns/turned", "groups/copy", "groups/copy/folders", "groups/scene", "similar")
@@ -16,7 +16,7 @@ BRIGHTNESS = "parseInt(getComputedStyle(document.documentElement).backgroundColo
 def fill_index(count, folder):
     """A tenth to turn, and a fifth in pairs of copies. Only the first few have a file."""
     numbers = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count})"
-    with open_library() as library, library.index.transaction():
+    with open_storage() as library, library.index.transaction():
         for statement in (
             "INSERT INTO photos (id, folder, name, size, mtime, model, content, format, width,"
             " height, embedded, upright, status, turn, confidence)"

@@ -10,7 +10,7 @@ from tests.review.visitor import bright_edge, key_of
 from upkin import Library
 from upkin.core.orientation import Orientation
 from upkin.core.workers import Workers
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.photos.thumbnail import ThumbnailJob, make_thumbnail
 
 REAL_MAP = Workers.map
@@ -18,7 +18,7 @@ REAL_MAP = Workers.map
 
 @pytest.fixture
 def library():
-    with open_library() as opened:
+    with open_storage() as opened:
         yield opened
 
 

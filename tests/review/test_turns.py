@@ -8,7 +8,7 @@ from tests.album import CHECK, LEFT, RIGHT, jpeg
 from tests.metadata.sidecars import xmp
 from tests.review.visitor import key_of
 from upkin.core.orientation import Orientation
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.review.jobs import Job
 
 DARKTABLES = xmp(attributes='darktable:xmp_version="5" darktable:history_end="0"').decode()
@@ -67,7 +67,7 @@ def test_every_decision_and_its_undo_by_keyboard(album, tab):
 def test_keys_typed_while_the_index_is_busy_are_kept_in_order(album, tab):
     add_sideways(album, "abc")
     tab.open(CONFIDENT)
-    with open_library() as watcher, watcher.index.transaction():
+    with open_storage() as watcher, watcher.index.transaction():
         tab.press("a", "a")
         expect(tab.current).to_have_text("c.jpg")
         tab.press("u", "x", "a")
@@ -281,7 +281,7 @@ def test_what_did_not_happen_is_said(album, tab):
     expect(tab.report).to_be_hidden()
     assert not album.sidecar(edited.name).exists()
     assert album.text("owned.jpg") == DARKTABLES
-    with open_library() as library:
+    with open_storage() as library:
         (change,) = library.index.photos.pending("darktable").values()
     assert change.orientation == Orientation.TURN_90
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.library.watcher_lock import sole_watcher
 
 
@@ -11,7 +11,7 @@ def installed(account, home):
     (home / "settings.toml").write_text('engine = "classic"\n')
     (account.home / "Pictures").mkdir()
     account.upkin("install", "geeqie")
-    with open_library():
+    with open_storage():
         pass
     return account
 

@@ -13,7 +13,7 @@ import upkin
 from tests.album import LEFT, Album, foreign_sidecar
 from upkin.core.settings import load_settings
 from upkin.library.index import FORMAT
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.sync.decide import Decider
 
 HERE = Path(__file__).parent
@@ -27,7 +27,7 @@ def use(album):
     album.scan(xmp=True)
     upkin.Library().apply(album.folder / "applied.jpg")
     album.remove_tag("dismissed.jpg", LEFT)
-    with open_library() as library, Decider(library, load_settings(xmp=True)) as decider:
+    with open_storage() as library, Decider(library, load_settings(xmp=True)) as decider:
         photo = library.index.photos.at(album.folder / "one.jpg").id
         decider.separate(library.index.links.groups_of(photo)["copy"], photo)
     album.scan(xmp=True)

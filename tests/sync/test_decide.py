@@ -7,7 +7,7 @@ from tests.hosts.darktable.stand_in import ANTICLOCKWISE, CLOCKWISE, StandIn
 from upkin.core.orientation import Orientation
 from upkin.core.settings import load_settings
 from upkin.hosts.darktable import mailbox
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.sync.decide import Decider
 from upkin.sync.embed import heading_for
 from upkin.sync.rules import Ask
@@ -22,7 +22,7 @@ class Owned:
 
     def decide(self, choice):
         """The host that is waited for, and how it is going to show the photo."""
-        with open_library() as library, Decider(library, load_settings()) as decider:
+        with open_storage() as library, Decider(library, load_settings()) as decider:
             [record] = decider.decide_all([(library.index.photos.at(self.path), choice)])
             return record.pending, heading_for(library, library.index.photos.at(self.path))
 

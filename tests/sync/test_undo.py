@@ -11,7 +11,7 @@ import upkin
 from tests.album import RIGHT, foreign_sidecar, jpeg, picture
 from tests.photos.samples import run
 from upkin.core.orientation import Orientation
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.sync import embed
 from upkin.sync.decide import Decider
 from upkin.sync.rules import Ask
@@ -44,7 +44,7 @@ def add_bare(album, name, seed, kind="JPEG"):
 
 
 def decide(album, name, choice):
-    with open_library() as opened, Decider(opened, upkin.Library().settings()) as decider:
+    with open_storage() as opened, Decider(opened, upkin.Library().settings()) as decider:
         [record] = decider.decide_all([(opened.index.photos.at(album.folder / name), choice)])
     return record
 
@@ -87,7 +87,7 @@ def test_turns_that_wait_for_darktable_add_up_and_may_mirror(album, library):
     album.sidecar("a.jpg").write_text(owned)
     for direction in ("right", "mirror"):
         assert library.turn(direction, path)[0].pending == "darktable"
-    with open_library() as opened:
+    with open_storage() as opened:
         [change] = opened.index.photos.pending("darktable").values()
     assert change.orientation == Orientation.TURN_90.then(Orientation.MIRROR)
     assert album.text("a.jpg") == owned
@@ -172,7 +172,7 @@ def test_not_the_same_a_chosen_keeper_and_a_reset_of_them_are_undone(album, libr
     album.scan(xmp=True)
 
     def separate(name):
-        with open_library() as opened, Decider(opened, library.settings()) as decider:
+        with open_storage() as opened, Decider(opened, library.settings()) as decider:
             photo = opened.index.photos.at(album.folder / name)
             decider.separate(opened.index.links.groups_of(photo.id)["copy"], photo.id)
 
@@ -235,7 +235,7 @@ def test_groups_and_not_the_same_stay_with_a_photo_whose_bytes_change(album, lib
     for name, quality in (("a.jpg", 92), ("b.jpg", 80), ("c.jpg", 70)):
         album.add(name, 1, 90, quality=quality)
     album.scan()
-    with open_library() as opened, Decider(opened, library.settings()) as decider:
+    with open_storage() as opened, Decider(opened, library.settings()) as decider:
         decider.separate(library.groups()[0].id, opened.index.photos.at(album.folder / "c.jpg").id)
     library.keep(album.folder / "b.jpg")
     before = [group[:5] for group in library.groups()]

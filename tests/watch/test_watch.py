@@ -18,7 +18,7 @@ from upkin.core.manifest import load_manifest
 from upkin.core.settings import save_settings
 from upkin.indexing.survey import Findings, Survey
 from upkin.library.index import discard_index
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.library.watcher_lock import watcher_is_running
 from upkin.photos.walk import Listing
 from upkin.sync.rules import Ask
@@ -78,7 +78,7 @@ def start(album):
 
 
 def present():
-    with open_library() as library:
+    with open_storage() as library:
         photos = library.index.photos.select("present")
     return {photo.path.name for photo in photos if not photo.path.name.startswith("marker")}
 

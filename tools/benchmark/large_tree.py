@@ -9,7 +9,7 @@ from tools.benchmark.running import UPKIN, environment, measure
 from tools.options import Options
 from upkin.indexing.analyse import AnalysisJob, analyse
 from upkin.indexing.analyses import LINKS_VERSION, current_versions, model_name
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.orientation.engines import prepare_engine
 
 FILES = 100_000
@@ -30,7 +30,7 @@ def large_tree(options: Options) -> tuple[Path, Path]:
     prepare_engine("full")
     sample = min((options.data / "photos/camera").glob("*.jpg"))
     analysis, descriptor = analyse(AnalysisJob(sample, "full"))
-    with patch.dict("os.environ", environment(home)), open_library() as library:
+    with patch.dict("os.environ", environment(home)), open_storage() as library:
         index = library.index
         index.require_links(LINKS_VERSION)
         with index.transaction():

@@ -23,7 +23,7 @@ import upkin
 from tools.options import Options
 from tools.tables import print_table
 from upkin.library import photo as indexed
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.linking.search import refresh_search
 from upkin.review.address import Address
 from upkin.review.server import ReviewServer
@@ -127,7 +127,7 @@ def _scan_real(options: Options, folder: Path) -> list[Path]:
 
 
 def _fill(root: Path, like: Path) -> None:
-    with open_library() as library:
+    with open_storage() as library:
         index, photo = library.index, library.index.photos.at(like)
         assert photo
         words = {"first": 1000, "last": 1000 + PHOTOS, "root": str(root), "model": photo.model}

@@ -33,9 +33,9 @@ from upkin.core.workers import Workers
 from upkin.indexing.analyses import model_name
 from upkin.indexing.similar import find_similar
 from upkin.library.index import Index
-from upkin.library.library import Library, open_library
 from upkin.library.links import Looks
 from upkin.library.photo import Analysis
+from upkin.library.storage import Storage, open_storage
 from upkin.linking.link import link_photos
 from upkin.linking.pairs import ComparisonJob
 from upkin.linking.search import refresh_search, searchable
@@ -70,7 +70,7 @@ def run(options: Options) -> None:
     columns, totals = [], []
     for size in SIZES:
         with empty_home(options) as photos:
-            with open_library() as library:
+            with open_storage() as library:
                 seconds = _build(library, photos, real, size)
                 totals.append(sum(seconds.values()))
                 column = {name: f"{value:.1f} s" for name, value in seconds.items()}
@@ -116,7 +116,7 @@ def fill(index: Index, folder: Path, real: Sequence[bytes], size: int) -> float:
     return storing
 
 
-def _build(library: Library, folder: Path, real: Sequence[bytes], size: int) -> dict[str, float]:
+def _build(library: Storage, folder: Path, real: Sequence[bytes], size: int) -> dict[str, float]:
     """Returns each step's time."""
     index = library.index
     return {

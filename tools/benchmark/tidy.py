@@ -13,7 +13,7 @@ from tools.options import Options
 from tools.tables import print_table
 from upkin.indexing.analyse import AnalysisJob, analyse
 from upkin.indexing.analyses import LINKS_VERSION, model_name
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.orientation.engines import prepare_engine
 from upkin.photos.content import content_key
 from upkin.similarity.link import COPY, Difference, Link
@@ -67,7 +67,7 @@ def _lay_out(options: Options, photos: Path, home: Path, pairs: int, size: int) 
     sample = min((options.data / "photos/camera").glob("*.jpg"))
     analysis, descriptor = analyse(AnalysisJob(sample, "wavelet"))
     noise, twins = os.urandom(size), Link(COPY, 1.0, Difference.IDENTICAL, Difference.IDENTICAL)
-    with patch.dict("os.environ", environment(home)), open_library() as library:
+    with patch.dict("os.environ", environment(home)), open_storage() as library:
         index = library.index
         index.set_fact("engine", "wavelet")
         index.require_links(LINKS_VERSION)

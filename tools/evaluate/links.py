@@ -28,7 +28,7 @@ from tools.tables import print_table
 from upkin.core.progress import Progress
 from upkin.core.settings import load_settings
 from upkin.indexing.scan import scan
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.linking.groups import KINDS, all_groups
 
 Pair = tuple[Path, ...]
@@ -160,7 +160,7 @@ def _home() -> Iterator[str]:
 
 
 def _scan(folders: Sequence[Path], engine: str) -> dict[str, set[Pair]]:
-    with open_library() as library:
+    with open_storage() as library:
         scan(library, folders, load_settings(engine=engine), Progress())
         return {
             kind: {

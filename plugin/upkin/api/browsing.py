@@ -14,9 +14,9 @@ from upkin.library import shortlists
 from upkin.library.following import change_stamp, forget_scanned, scanned_folders
 from upkin.library.history import Run
 from upkin.library.index import Index
-from upkin.library.library import Library, open_library
 from upkin.library.photo import IndexedPhoto
 from upkin.library.shortlists import TURN_LISTS, Page, PhotoList
+from upkin.library.storage import Storage, open_storage
 from upkin.linking.shared_folders import FolderPair, folder_pairs
 from upkin.photos.paths import canonical
 
@@ -50,7 +50,7 @@ class PhotoInfo(NamedTuple):
     indexed: IndexedPhoto
 
     @classmethod
-    def of(cls, library: Library, photo: IndexedPhoto) -> Self:
+    def of(cls, library: Storage, photo: IndexedPhoto) -> Self:
         assert photo.analysis
         analysis, now, shown = (
             photo.analysis,
@@ -129,7 +129,7 @@ class Browsing(Base):
 
     @operation
     def counts(self) -> Counts:
-        with open_library() as library:
+        with open_storage() as library:
             index = library.index
             lists = (*TURN_LISTS, "unreadable", "to_embed")
             copies = index.links.totals("copy")
@@ -144,7 +144,7 @@ class Browsing(Base):
     @operation
     def photos(self, ids: Iterable[int]) -> list[PhotoInfo]:
         """Those that are still there."""
-        with open_library() as library:
+        with open_storage() as library:
             return _infos(library, ids)
 
     def photo(self, key: str) -> PhotoInfo | None:
@@ -155,7 +155,7 @@ class Browsing(Base):
     @operation
     def photo_at(self, path: AnyPath) -> PhotoInfo | None:
         """None unless the file is as the last scan found it."""
-        with open_library() as library:
+        with open_storage() as library:
             photo = library.index.photos.at(canonical(as_path(path)))
             return PhotoInfo.of(library, photo) if photo and photo.matches_file() else None
 
@@ -164,20 +164,20 @@ class Browsing(Base):
         self, name: str, *, start: int = 0, size: int, stays: Collection[int] = ()
     ) -> Page[PhotoInfo]:
         """`name` is one of `TURN_LISTS`."""
-        with open_library() as library:
+        with open_storage() as library:
             page = PhotoList(library.index, name).page(start, size, stays)
             return Page(_infos(library, page.items), *page[1:])
 
     @operation
     def list_unreadable(self, *, start: int = 0, size: int) -> Page[IndexedPhoto]:
-        with open_library() as library:
+        with open_storage() as library:
             page = PhotoList(library.index, "unreadable").page(start, size)
             return Page(list(map(library.index.photos.get, page.items)), *page[1:])
 
     @operation
     def find_photos(self, text: str, *, start: int = 0, size: int) -> Page[PhotoInfo]:
         """Those with every word of `text` in their folder or name, whatever case and accents."""
-        with open_library() as library:
+        with open_storage() as library:
             page = shortlists.find_photos(library.index, text, start, size)
             return Page(_infos(library, page.items), *page[1:])
 
@@ -199,7 +199,7 @@ class Browsing(Base):
         With `folder`, only those with a file in a folder that has its words. With the key of a
         `pair` from `shared_folders`, only those with one of its spares.
         """
-        with open_library() as library:
+        with open_storage() as library:
             index, among = library.index, None
             if pair:
                 among = set(_spares(index, folder, pair, "group_id"))
@@ -211,12 +211,12 @@ class Browsing(Base):
 
     @operation
     def group(self, group: int, *, members: int = -1) -> GroupInfo | None:
-        with open_library() as library:
+        with open_storage() as library:
             return _group(library, group, members)
 
     @operation
     def group_of(self, photo: PhotoInfo, kind: str, *, members: int = -1) -> GroupInfo | None:
-        with open_library() as library:
+        with open_storage() as library:
             return _group(library, library.index.links.groups_of(photo.id).get(kind, 0), members)
 
     @operation
@@ -239,13 +239,13 @@ class Browsing(Base):
     @operation
     def shared_folders(self, folder: str = "", pair: str = "") -> list[FolderPair]:
         """Where the spares are, and their keepers. `folder` and `pair` narrow it down."""
-        with open_library() as library:
+        with open_storage() as library:
             return _pairs(library.index, folder, pair)
 
     @operation
     def spares(self, folder: str = "", pair: str = "", *, group: int | None = None) -> list[str]:
         """The paths of those that `shared_folders` counts, or of one group's."""
-        with open_library() as library:
+        with open_storage() as library:
             index = library.index
             if group is None:
                 ids = list(_spares(index, folder, pair, "photo"))
@@ -256,7 +256,7 @@ class Browsing(Base):
     @operation
     def glimpses(self, count: int) -> dict[str, list[PhotoInfo]]:
         """The first few photos of each list, and of each kind of group."""
-        with open_library() as library:
+        with open_storage() as library:
             index = library.index
             ids = {name: PhotoList(index, name).first(count) for name in TURN_LISTS}
             for kind in ("copy", "scene"):
@@ -267,7 +267,7 @@ class Browsing(Base):
     @operation
     def list_runs(self, *, start: int = 0, size: int) -> Page[RunInfo]:
         """The history, newest first."""
-        with open_library() as library:
+        with open_storage() as library:
             runs = library.journal.history.runs(size + 1, start or None)
             infos = []
             for run in runs[:size]:
@@ -279,7 +279,7 @@ class Browsing(Base):
 
     @operation
     def scanned_folders(self) -> list[ScannedFolder]:
-        with open_library() as library:
+        with open_storage() as library:
             folders = scanned_folders(library.index)
         return [ScannedFolder(str(each), indexing.deletions.is_reachable(each)) for each in folders]
 
@@ -287,7 +287,7 @@ class Browsing(Base):
     def forget_folder(self, folder: AnyPath) -> int:
         """Take the photos of a scanned folder that has gone off the lists. Returns their number."""
         root = as_path(folder)
-        with open_library() as library:
+        with open_storage() as library:
             index = library.index
             if root not in scanned_folders(index) or indexing.deletions.is_reachable(root):
                 raise UpkinError(f"{root} is within reach. A scan of it finds what has gone.")
@@ -307,18 +307,18 @@ class Browsing(Base):
 
         @operation
         def look(give_way: Callable[[], bool]) -> list[Path]:
-            with open_library() as library:
+            with open_storage() as library:
                 return deletions.look(library, self.settings(), give_way)
 
         return look
 
 
-def _infos(library: Library, ids: Iterable[int]) -> list[PhotoInfo]:
+def _infos(library: Storage, ids: Iterable[int]) -> list[PhotoInfo]:
     found = (library.index.photos.select("id = ? AND usable", (photo,)) for photo in ids)
     return [PhotoInfo.of(library, photo) for each in found for photo in each]
 
 
-def _group(library: Library, number: int, limit: int) -> GroupInfo | None:
+def _group(library: Storage, number: int, limit: int) -> GroupInfo | None:
     if not (group := linking.groups.get_group(library.index, number, limit)):
         return None
     members = [

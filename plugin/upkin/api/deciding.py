@@ -7,9 +7,9 @@ from upkin.api.base import AnyProgress, Base, as_progress, operation
 from upkin.api.browsing import PhotoInfo
 from upkin.core.orientation import Orientation
 from upkin.core.progress import Record
-from upkin.library.library import Library, open_library
 from upkin.library.photo import IndexedPhoto
 from upkin.library.shortlists import PhotoList
+from upkin.library.storage import Storage, open_storage
 from upkin.sync.decide import Decider
 from upkin.sync.rules import Ask
 
@@ -39,7 +39,7 @@ class Deciding(Base):
     def accept_confident(self, *, progress: AnyProgress = None) -> list[Record]:
         """Make every confident turn in the library."""
         heard, records = as_progress(progress), []
-        with open_library() as library, Decider(library, self.settings()) as decider:
+        with open_storage() as library, Decider(library, self.settings()) as decider:
             ids = PhotoList(library.index, "confident").ids()
             heard.stage("Turning", len(ids))
             for start in range(0, len(ids), _AT_ONCE):
@@ -51,11 +51,11 @@ class Deciding(Base):
     @operation
     def separate(self, group: int, photo: PhotoInfo | None = None) -> list[Record]:
         """Say "not the same": take a photo out of a group, or else break the group up."""
-        with open_library() as library, Decider(library, self.settings()) as decider:
+        with open_storage() as library, Decider(library, self.settings()) as decider:
             return decider.separate(group, photo.id if photo else None)
 
     def _decide_with_twins(self, choices: Sequence[_Choice]) -> list[Record]:
-        with open_library() as library, Decider(library, self.settings()) as decider:
+        with open_storage() as library, Decider(library, self.settings()) as decider:
             twins = {
                 twin.id: (twin, choice)
                 for photo, choice in choices
@@ -66,7 +66,7 @@ class Deciding(Base):
             return _decide(decider, [*choices, *twins.values()])
 
 
-def _lying_alike(library: Library, photo: IndexedPhoto) -> list[IndexedPhoto]:
+def _lying_alike(library: Storage, photo: IndexedPhoto) -> list[IndexedPhoto]:
     assert photo.analysis
     shown = sync.embed.heading_for(library, photo)
     same = library.index.photos.with_content(photo.analysis.content)

@@ -12,7 +12,7 @@ from upkin.api.base import AnyPath, AnyPaths, Base, as_path, as_paths, operation
 from upkin.core.progress import Progress
 from upkin.core.settings import Settings
 from upkin.library.history import SOURCE
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.orientation.engines import ENGINES
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Following(Base):
         """
         settings = settings or self.settings()
         engines = ENGINES if deciding else ENGINES[: ENGINES.index(settings.engine) + 1]
-        with open_library() as library:
+        with open_storage() as library:
             yield indexing.scan.Stages(
                 library, settings, self._workers, engines, as_paths(roots), deciding=deciding
             )

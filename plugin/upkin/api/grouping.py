@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 from upkin import linking
 from upkin.api.base import AnyPath, AnyPaths, Base, as_path, as_paths, operation
 from upkin.core.errors import UpkinError
-from upkin.library.library import open_library
 from upkin.library.photo import IndexedPhoto
+from upkin.library.storage import open_storage
 from upkin.photos.paths import all_canonical, canonical
 from upkin.sync.decide import Decider
 
@@ -56,7 +56,7 @@ class Grouping(Base):
         under = all_canonical(as_paths(paths))
         for path in under:
             path.stat()
-        with open_library() as library:
+        with open_storage() as library:
             return [
                 Group.of(group)
                 for each in ([kind] if kind else KINDS)
@@ -66,13 +66,13 @@ class Grouping(Base):
     @operation
     def count_groups(self, kind: str, paths: AnyPaths = ()) -> int:
         """As of the last scan, without a look at the files."""
-        with open_library() as library:
+        with open_storage() as library:
             return library.index.links.totals(kind, all_canonical(as_paths(paths))).groups
 
     @operation
     def keep(self, path: AnyPath) -> Group:
         """Make a file the keeper of its copy group. It is a run of the history."""
-        with open_library() as library:
+        with open_storage() as library:
             index, photo = library.index, library.index.photos.at(canonical(as_path(path)))
             if not (photo and photo.matches_file()):
                 raise UpkinError(f"{path} is no photo that a scan has met. Scan its folder first.")

@@ -11,7 +11,7 @@ from upkin.core.errors import UpkinError
 from upkin.core.progress import Progress, Record
 from upkin.core.workers import Workers
 from upkin.library.history import History, OpenRun, Run, Step
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.orientation.engines import ENGINES
 from upkin.sync.undo import Undoing, Undone, undo_run
 
@@ -30,13 +30,13 @@ class Undo(Base):
     @operation
     def history(self, *, limit: int | None = None, before: int | None = None) -> list[Run]:
         """Each run that changed something, newest first; with `before`, those older than it."""
-        with open_library() as library:
+        with open_storage() as library:
             return library.journal.history.runs(limit, before)
 
     @operation
     def find_run(self, run: int | None = None) -> Run | None:
         """The run with this number or, without one, the newest that still stands."""
-        with open_library() as library:
+        with open_storage() as library:
             history = library.journal.history
             found = history.last() if run is None else history.get(run)
         if run is not None and not found:
@@ -61,7 +61,7 @@ class Undo(Base):
         heard = as_progress(progress)
         if not (found := self.find_run(run)):
             return []
-        with open_library() as library, Workers(self._jobs) as workers:
+        with open_storage() as library, Workers(self._jobs) as workers:
             history = library.journal.history
             settings = self.settings(engine=library.index.fact("engine"), auto_turn=False)
             stages = indexing.scan.Stages(

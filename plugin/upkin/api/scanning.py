@@ -5,7 +5,7 @@ from upkin.api.base import AnyPath, AnyPaths, AnyProgress, Base, as_paths, as_pr
 from upkin.core.errors import UpkinError
 from upkin.core.progress import Record
 from upkin.library.history import History
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.sync.embed import missing_turn
 from upkin.sync.rules import DIRECTIONS, Ask, Request
 from upkin.sync.steps import command_of
@@ -28,7 +28,7 @@ class Scanning(Base):
             self.settings(xmp=xmp, engine=engine, weights=weights),
             as_progress(progress),
         )
-        with open_library() as library:
+        with open_storage() as library:
             indexing.scan.scan(
                 library, as_paths(paths), settings, heard, jobs=self._jobs, dry_run=dry_run
             )
@@ -82,7 +82,7 @@ class Scanning(Base):
     @operation
     def embed_turns(self, *, progress: AnyProgress = None) -> list[Record]:
         """Write every turn made through Upkin into its file, wherever that is within reach."""
-        with open_library() as library:
+        with open_storage() as library:
             photos = (library.index.photos.at(turn.path) for turn in library.journal.turns())
             paths = [p.path for p in photos if p and missing_turn(library, p) and p.matches_file()]
         return self._grant(Ask.APPLY, paths, False, progress, embed=True) if paths else []
@@ -103,7 +103,7 @@ class Scanning(Base):
 
     @operation
     def count_photos(self) -> int:
-        with open_library() as library:
+        with open_storage() as library:
             return library.index.photos.count()
 
     @operation
@@ -117,7 +117,7 @@ class Scanning(Base):
     ) -> list[Record]:
         settings, heard = self.settings(), as_progress(progress)
         work = indexing.embed.turn_and_embed if embed else indexing.scan.scan
-        with open_library() as library, History.run(command_of(request) + " --embed" * embed):
+        with open_storage() as library, History.run(command_of(request) + " --embed" * embed):
             work(
                 library,
                 as_paths(paths),

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Self
 from upkin import indexing
 from upkin.api.base import AnyPath, Base, as_path, operation
 from upkin.core.errors import UpkinError
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.photos.paths import canonical
 
 
@@ -50,7 +50,7 @@ class Searching(Base):
         if by not in ("auto", "rihog"):
             raise UpkinError(f'`by` is {by!r}. Make it "auto" or "rihog".')
         settings, path = self.settings(matches=n, weights=weights), canonical(as_path(photo))
-        with open_library() as library:
+        with open_storage() as library:
             search = indexing.similar.SimilarSearch(library.index, settings, self._workers)
             found = search.find(path, settings.matches, by)
         matches = Matches(

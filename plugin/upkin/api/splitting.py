@@ -15,8 +15,8 @@ from upkin.api.base import (
     operation,
 )
 from upkin.core.errors import UpkinError
-from upkin.library.library import Library, open_library
 from upkin.library.photo import IndexedPhoto
+from upkin.library.storage import Storage, open_storage
 from upkin.photos.paths import canonical
 from upkin.splitting.pages import Cuts, Print, SplitPage, as_it_stands, set_outlines
 
@@ -56,7 +56,7 @@ class Splitting(Base):
         settings, pages = self.settings(engine=engine, weights=weights), []
         folder = None if to is None else canonical(as_path(to))
         options = splitting.split.Options(folder, keep_border, dry_run)
-        with open_library() as library:
+        with open_storage() as library:
             for page in splitting.split.split(
                 library, as_paths(paths), options, settings, self._workers, as_progress(progress)
             ):
@@ -68,14 +68,14 @@ class Splitting(Base):
     @operation
     def pages(self) -> list[IndexedPage]:
         """The pages that scans have found, by path."""
-        with open_library() as library:
+        with open_storage() as library:
             cuts, photos = Cuts(library), library.index.prints.pages()
             return [_indexed(library, photo, cuts) for photo in photos]
 
     @operation
     def page(self, path: AnyPath) -> IndexedPage:
         """Any indexed photo, with the prints that it has."""
-        with open_library() as library:
+        with open_storage() as library:
             return _indexed(library, _photo_at(library, path), Cuts(library))
 
     @operation
@@ -84,18 +84,18 @@ class Splitting(Base):
 
         Only their `corners` and `turn` count. One without a turn is judged.
         """
-        with open_library() as library:
+        with open_storage() as library:
             set_outlines(library, _photo_at(library, path), prints)
 
 
-def _photo_at(library: Library, path: AnyPath) -> IndexedPhoto:
+def _photo_at(library: Storage, path: AnyPath) -> IndexedPhoto:
     photo = library.index.photos.at(canonical(as_path(path)))
     if not photo or not photo.matches_file():
         raise UpkinError(f"{path} is new or has changed. Scan it first.")
     return photo
 
 
-def _indexed(library: Library, photo: IndexedPhoto, cuts: Cuts) -> IndexedPage:
+def _indexed(library: Storage, photo: IndexedPhoto, cuts: Cuts) -> IndexedPage:
     assert photo.analysis
     drawn = library.journal.outlines.get(photo.analysis.content, photo.analysis.picture)
     return IndexedPage(

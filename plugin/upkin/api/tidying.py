@@ -8,7 +8,7 @@ from upkin.api.base import AnyPaths, AnyProgress, Base, as_paths, as_progress, o
 from upkin.core.progress import Progress
 from upkin.library.following import scanned_folders
 from upkin.library.history import History, OpenRun
-from upkin.library.library import Library, open_library
+from upkin.library.storage import Storage, open_storage
 from upkin.photos.paths import all_canonical
 from upkin.tidying.results import SetAside, Tidied
 
@@ -30,7 +30,7 @@ class Tidying(Base):
         """
         inside, kept = _existing(paths), _existing(keep)
         heard = as_progress(progress)
-        with open_library() as library:
+        with open_storage() as library:
             self._rescan(library, [*inside, *kept], heard, dry_run)
         request = tidying.plan.Request(inside, inside, kept, identical)
         return self._set_aside(request, dry_run, heard)
@@ -41,7 +41,7 @@ class Tidying(Base):
     ) -> Tidied:
         """Set aside these spares, or all in these folders, wherever their keepers are."""
         inside = all_canonical(as_paths(paths))
-        with open_library() as library:
+        with open_storage() as library:
             scanned = scanned_folders(library.index)
             roots = [*inside, *scanned, *all_canonical(self.settings().folders)]
         return self._set_aside(tidying.plan.Request(inside, roots), dry_run, as_progress(progress))
@@ -56,14 +56,14 @@ class Tidying(Base):
     @operation
     def aside(self) -> SetAside:
         """How much has been set aside and is not yet in the trash."""
-        with open_library() as library:
+        with open_storage() as library:
             return SetAside(*library.journal.aside.totals())
 
     @operation
     def empty_aside(self, *, dry_run: bool = False, progress: AnyProgress = None) -> Tidied:
         """Hand all that was set aside to the system's trash, after reading each keeper again."""
         heard = as_progress(progress)
-        with open_library() as library:
+        with open_storage() as library:
             if dry_run:
                 return Tidied(tidying.trash.plan_only(library))
 
@@ -75,7 +75,7 @@ class Tidying(Base):
             )
 
     def _set_aside(self, request: "tidying.plan.Request", dry_run: bool, heard: Progress) -> Tidied:
-        with open_library() as library:
+        with open_storage() as library:
             if dry_run:
                 return Tidied(tidying.tidy.plan_only(library, request, heard))
             with History.run(OpenRun("tidy", self.source)) as run:
@@ -84,7 +84,7 @@ class Tidying(Base):
                 )
         return Tidied(spares, run.id if any(spare.moved_to for spare in spares) else None)
 
-    def _rescan(self, library: Library, paths: Sequence[Path], heard: Progress, dry: bool) -> None:
+    def _rescan(self, library: Storage, paths: Sequence[Path], heard: Progress, dry: bool) -> None:
         settings = self.settings(engine=library.index.fact("engine"), auto_turn=False)
         indexing.scan.scan(library, paths, settings, _Stages(heard), jobs=self._jobs, dry_run=dry)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from upkin.core.settings import Settings
 from upkin.library.following import scanned_folders
-from upkin.library.library import Library
+from upkin.library.storage import Storage
 from upkin.linking.regroup import regroup_around
 from upkin.photos.paths import is_file_as_spelled
 from upkin.sync.syncer import Syncer
@@ -25,7 +25,7 @@ class Deletions:
         self._gone: dict[str, set[Path]] = {}
 
     def look(
-        self, library: Library, settings: Settings, give_way: Callable[[], bool]
+        self, library: Storage, settings: Settings, give_way: Callable[[], bool]
     ) -> list[Path]:
         """Mark what has gone. Returns those that it marked earlier and that are back.
 
@@ -69,7 +69,7 @@ def is_reachable(folder: Path) -> bool:
         return False
 
 
-def mark_gone(library: Library, settings: Settings, photos: Sequence[int]) -> None:
+def mark_gone(library: Storage, settings: Settings, photos: Sequence[int]) -> None:
     """Take photos off the lists, and bring their groups and those photos' tags up to date."""
     index = library.index
     for start in range(0, len(photos), _REGROUPED_AT_ONCE):

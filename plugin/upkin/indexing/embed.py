@@ -8,7 +8,7 @@ from upkin.core.progress import Progress, Record
 from upkin.core.settings import Settings
 from upkin.core.workers import Workers
 from upkin.indexing.scan import Stages, resolve_roots, scan
-from upkin.library.library import Library
+from upkin.library.storage import Storage
 from upkin.orientation.engines import ENGINES
 from upkin.sync.embed import embed_all, missing_turn
 from upkin.sync.rewrite import UnsuitableError
@@ -16,7 +16,7 @@ from upkin.sync.rules import Request
 
 
 def turn_and_embed(
-    library: Library,
+    library: Storage,
     paths: Sequence[Path],
     settings: Settings,
     progress: Progress,
@@ -52,7 +52,7 @@ def turn_and_embed(
 class _Holding(Progress):
     """Passes all on, but for the records of the photos whose files lack their turn."""
 
-    def __init__(self, library: Library, progress: Progress, dry_run: bool) -> None:
+    def __init__(self, library: Storage, progress: Progress, dry_run: bool) -> None:
         self.held: dict[Path, tuple[Record, Orientation]] = {}
         self._library, self._progress, self._dry_run = library, progress, dry_run
         for name in ("stage", "advance", "revised", "note", "problem"):

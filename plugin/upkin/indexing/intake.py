@@ -15,9 +15,9 @@ from upkin.core.settings import Settings
 from upkin.core.workers import Workers
 from upkin.indexing.analyse import Analysed, AnalysisJob, analyse
 from upkin.indexing.analyses import current_versions, model_name
-from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto, inode_of, is_unchanged
 from upkin.library.photos import Arrival
+from upkin.library.storage import Storage
 from upkin.orientation.engines import prepare_engine
 from upkin.photos.content import content_key
 from upkin.photos.paths import is_file_as_spelled
@@ -43,7 +43,7 @@ class Added:
 class Intake:
     def __init__(
         self,
-        library: Library,
+        library: Storage,
         settings: Settings,
         views: Views,
         workers: Workers,

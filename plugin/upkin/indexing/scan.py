@@ -19,8 +19,8 @@ from upkin.indexing.prints.link import link_prints
 from upkin.indexing.survey import Findings, Survey
 from upkin.indexing.weighing import by_folder, weigh_folder, weigh_folders
 from upkin.library.following import note_scanned
-from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
+from upkin.library.storage import Storage
 from upkin.linking.link import link_photos, prefer_folders
 from upkin.linking.search import refresh_search
 from upkin.orientation.engines import ENGINES
@@ -33,7 +33,7 @@ from upkin.sync.syncer import UNSTEADY, Syncer
 
 
 def scan(
-    library: Library,
+    library: Storage,
     paths: Sequence[Path],
     settings: Settings,
     progress: Progress,
@@ -91,7 +91,7 @@ class Stages:
 
     def __init__(
         self,
-        library: Library,
+        library: Storage,
         settings: Settings,
         workers: Workers,
         engines: Collection[str],

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from upkin.core.settings import Settings
 from upkin.hosts.gallery import HostRecord
-from upkin.library.library import Library
 from upkin.library.photo import inode_of
 from upkin.library.photos import Known
+from upkin.library.storage import Storage
 from upkin.photos.paths import is_file_as_spelled
 from upkin.photos.walk import Excludes, Listing, list_folder, walk
 from upkin.sync.views import Views
@@ -36,7 +36,7 @@ class Findings:
 class Survey:
     def __init__(
         self,
-        library: Library,
+        library: Storage,
         settings: Settings,
         views: Views,
         versions: Collection[str],

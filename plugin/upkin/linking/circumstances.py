@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 
 from upkin.hosts.registry import galleries
-from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
+from upkin.library.storage import Storage
 from upkin.linking.files import content_of
 from upkin.linking.roles import SPARE, Circumstances
 from upkin.metadata.work import work_in_sidecar
@@ -15,7 +15,7 @@ from upkin.photos.companions import Companions
 class Inquiry:
     """For one regrouping, in which each folder is listed once."""
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Storage) -> None:
         self._journal = library.journal
         self._preferred = json.loads(library.index.fact("preferred") or "[]")
         self._galleries = galleries()

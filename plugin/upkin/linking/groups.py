@@ -8,9 +8,9 @@ from typing import Any
 from upkin.library.choices import Choice
 from upkin.library.history import Step
 from upkin.library.index import Index
-from upkin.library.library import Library
 from upkin.library.links import Seat
 from upkin.library.photo import IndexedPhoto
+from upkin.library.storage import Storage
 from upkin.linking.files import content_of
 from upkin.linking.regroup import Compare, regroup_around
 from upkin.linking.roles import BEST, FRAME, KEEP, VERSION
@@ -95,7 +95,7 @@ def how_it_differs(index: Index, photo: IndexedPhoto, copy: IndexedPhoto) -> tup
     return ("same shot",) if are_raw_and_developed(photo.path, copy.path) else link.theirs.words
 
 
-def choose_keeper(library: Library, photo: IndexedPhoto, compare: Compare | None = None) -> None:
+def choose_keeper(library: Storage, photo: IndexedPhoto, compare: Compare | None = None) -> None:
     """Make a member of a copy group its keeper, as a step of the history, until `upkin reset`."""
     journal, content = library.journal, content_of(photo)
     # On the list first: if this is killed after the journal has it, the next scan finishes it.
@@ -106,7 +106,7 @@ def choose_keeper(library: Library, photo: IndexedPhoto, compare: Compare | None
     regroup_around(library, [photo.id], compare)
 
 
-def separate(library: Library, group: int, photos: Collection[int] | None = None) -> list[Step]:
+def separate(library: Storage, group: int, photos: Collection[int] | None = None) -> list[Step]:
     """Take photos out of a group for good; with None, break the whole group up.
 
     A photo's copies leave a scene with it. The journal remembers it until `upkin reset`. Photos
@@ -151,7 +151,7 @@ def _shot_of(index: Index, photo: IndexedPhoto) -> set[bytes]:
     return {content_of(photo), *(content_of(index.photos.get(seat.photo)) for seat in seats)}
 
 
-def forget_choices(library: Library, photo: IndexedPhoto) -> None:
+def forget_choices(library: Storage, photo: IndexedPhoto) -> None:
     """Forget "not the same" and a choice of keeper. The next linking regroups around the photo."""
     journal, content = library.journal, content_of(photo)
     choices = [each for each in journal.choices.of(content) if each.path == photo.path]
@@ -168,7 +168,7 @@ def forget_choices(library: Library, photo: IndexedPhoto) -> None:
                 journal.choices.remove(each.serial)
 
 
-def take_back(library: Library, steps: Sequence[Step]) -> None:
+def take_back(library: Storage, steps: Sequence[Step]) -> None:
     """Undo the steps of the functions above, and nothing that the user said before or since."""
     index, journal = library.index, library.journal
     # A file that has been saved again since has passed what was said on to its new content.

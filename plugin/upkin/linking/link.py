@@ -12,7 +12,7 @@ from upkin import linking
 from upkin.core.progress import Progress
 from upkin.core.workers import Workers
 from upkin.library.index import Index
-from upkin.library.library import Library
+from upkin.library.storage import Storage
 from upkin.linking.files import is_as_analysed
 from upkin.photos.paths import all_canonical
 
@@ -29,7 +29,7 @@ def prefer_folders(index: Index, folders: Sequence[Path]) -> None:
             index.links.regroup_copies()
 
 
-def link_photos(library: Library, workers: Workers, progress: Progress) -> None:
+def link_photos(library: Storage, workers: Workers, progress: Progress) -> None:
     """Link the photos that are new, changed, moved or back, and bring the groups up to date."""
     index = library.index
     for photo in map(index.photos.get, index.links.postponed()):

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from upkin import linking
-from upkin.library.library import Library
 from upkin.library.links import Looks, Seat
 from upkin.library.photo import IndexedPhoto
+from upkin.library.storage import Storage
 from upkin.linking import roles
 from upkin.linking.files import are_several, content_of, one_name_each
 from upkin.linking.roles import File
@@ -24,20 +24,20 @@ _CHUNK = 500
 _BLURRED = 0.8
 
 
-def regroup(library: Library, compare: Compare) -> None:
+def regroup(library: Storage, compare: Compare) -> None:
     """Regroup around every photo on the list, in the order of their ids."""
     inquiry = linking.circumstances.Inquiry(library)
     while photos := library.index.links.to_regroup(_CHUNK):
         _regroup(library, inquiry, photos, compare)
 
 
-def regroup_around(library: Library, photos: Sequence[int], compare: Compare | None = None) -> None:
+def regroup_around(library: Storage, photos: Sequence[int], compare: Compare | None = None) -> None:
     """Regroup at once. Without `compare`, by the links that are known."""
     _regroup(library, linking.circumstances.Inquiry(library), photos, compare)
 
 
 def _regroup(
-    library: Library,
+    library: Storage,
     inquiry: linking.circumstances.Inquiry,
     photos: Sequence[int],
     compare: Compare | None,
@@ -64,7 +64,7 @@ class _Cluster:
     """All photos that one is tied to, however loosely: by bytes, links or a former group."""
 
     def __init__(
-        self, library: Library, inquiry: linking.circumstances.Inquiry, start: int
+        self, library: Storage, inquiry: linking.circumstances.Inquiry, start: int
     ) -> None:
         self._index, self._journal, self._inquiry = library.index, library.journal, inquiry
         self.photos: dict[int, IndexedPhoto] = {}
@@ -232,7 +232,7 @@ class _Cluster:
 
 
 def _clusters(
-    library: Library, inquiry: linking.circumstances.Inquiry, photos: Sequence[int]
+    library: Storage, inquiry: linking.circumstances.Inquiry, photos: Sequence[int]
 ) -> list[_Cluster]:
     met: set[int] = set()
     clusters = []
@@ -244,7 +244,7 @@ def _clusters(
     return clusters
 
 
-def _store(library: Library, cluster: _Cluster) -> None:
+def _store(library: Storage, cluster: _Cluster) -> None:
     links = library.index.links
     changed = links.take_to_regroup(list(cluster.photos))
     before = {group: links.seats(group) for group in cluster.groups}

@@ -15,7 +15,7 @@ from upkin.hosts.registry import galleries
 from upkin.hosts.setup import Finding, Setup
 from upkin.library import index, journal
 from upkin.library.database import is_sound
-from upkin.library.library import open_library
+from upkin.library.storage import open_storage
 from upkin.orientation.engines import model_version
 from upkin.setup import edits
 from upkin.setup.installer import SETUPS, outdated_files
@@ -73,7 +73,7 @@ def _library() -> list[Finding]:
     if damaged := [path for path in present if not is_sound(path)]:
         return [Finding("fault", f"{path} is damaged.", remedies[path]) for path in damaged]
     try:
-        with open_library() as library:
+        with open_storage() as library:
             library.journal.turns()
             return [Finding("ok", f"The index and the journal in {state_folder()} are sound.")]
     except UpkinError as error:

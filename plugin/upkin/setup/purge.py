@@ -18,8 +18,8 @@ from upkin.hosts.digikam import setup as digikam
 from upkin.hosts.digikam.gallery import Digikam
 from upkin.hosts.installation import load_installation
 from upkin.library import index, journal
-from upkin.library.library import Library, open_library
 from upkin.library.photo import Change, LastSeen
+from upkin.library.storage import Storage, open_storage
 from upkin.library.watcher_lock import watcher_is_running
 from upkin.metadata.sidecar import Sidecar
 from upkin.metadata.sidecar_names import SidecarPlace, find_sidecar, sidecar_names
@@ -50,7 +50,7 @@ class PurgePlan(NamedTuple):
 
 def plan() -> PurgePlan:
     _require_hosts_closed()
-    with open_library() as library:
+    with open_storage() as library:
         return PurgePlan(len(library.journal.turns()), _out_of_reach(library))
 
 
@@ -64,7 +64,7 @@ def purge(progress: Progress, *, keep_turns: bool, force: bool = False) -> bool:
         progress.note(line)
     if watcher_is_running():
         raise UpkinError("A watcher is running, and would write the tags again. Stop it first.")
-    with open_library() as library:
+    with open_storage() as library:
         unrestored = [] if keep_turns else _restore_files(library)
         undoing = {} if keep_turns else undoing_in_hosts(library)
         undone = [] if keep_turns else library.journal.turns()
@@ -97,7 +97,7 @@ def purge(progress: Progress, *, keep_turns: bool, force: bool = False) -> bool:
     return True
 
 
-def _restore_files(library: Library) -> list[str]:
+def _restore_files(library: Storage) -> list[str]:
     """Take out the turns that were written into files. Returns the failures."""
     views, problems = Views.load(), []
     embed.finish_interrupted(library, views)
@@ -110,7 +110,7 @@ def _restore_files(library: Library) -> list[str]:
     return problems
 
 
-def _out_of_reach(library: Library) -> list[str]:
+def _out_of_reach(library: Storage) -> list[str]:
     departures, views = library.index.departures, Views.load()
     away = {
         folder
@@ -149,7 +149,7 @@ def _require_hosts_closed() -> None:
             host.application.require_closed(installation.config)
 
 
-def undoing_in_hosts(library: Library) -> dict[Path, Change]:
+def undoing_in_hosts(library: Storage) -> dict[Path, Change]:
     """What takes back our turns in hosts that own their photos, where they still stand."""
     views = Views.load()
     return {
@@ -162,7 +162,7 @@ def undoing_in_hosts(library: Library) -> dict[Path, Change]:
     }
 
 
-def clean_sidecars(library: Library, *, keep_turns: bool) -> tuple[int, list[str]]:
+def clean_sidecars(library: Storage, *, keep_turns: bool) -> tuple[int, list[str]]:
     """Take our tags and fields out of every sidecar. Returns how many changed, and the failures.
 
     Sidecars that only we filled go altogether, unless they hold a turn that is kept.

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from upkin.core.errors import UpkinError
 from upkin.core.orientation import TURNS
 from upkin.library.history import Step
-from upkin.library.library import Library
 from upkin.library.photo import Analysis, IndexedPhoto
 from upkin.library.prints import Place, Points
+from upkin.library.storage import Storage
 from upkin.similarity.link import COPY
 
 STEP = "split"
@@ -47,7 +47,7 @@ class SplitPage(NamedTuple):
 class Cuts:
     """The files that `split` has written, and that are still in the library."""
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Storage) -> None:
         self._photos = library.index.photos
         self._steps: dict[str, list[Step]] = defaultdict(list)
         for step in library.journal.history.steps_of_kind(STEP):
@@ -72,7 +72,7 @@ class Cuts:
         return next(filter(os.path.exists, (step.path, *moved)), None)
 
 
-def places_of(library: Library, page: Analysis) -> list[Place]:
+def places_of(library: Storage, page: Analysis) -> list[Place]:
     """The user's outlines if there are any, or else those that the scan found."""
     drawn = library.journal.outlines.get(page.content, page.picture)
     if drawn is not None:
@@ -81,7 +81,7 @@ def places_of(library: Library, page: Analysis) -> list[Place]:
     return described or [Place(*outline) for outline in page.details.get("prints", ())]
 
 
-def as_it_stands(library: Library, photo: IndexedPhoto, cuts: Cuts) -> SplitPage:
+def as_it_stands(library: Storage, photo: IndexedPhoto, cuts: Cuts) -> SplitPage:
     page, index = photo.analysis, library.index
     assert page
     steps = cuts.of_page(page.content.hex(), (page.picture or b"").hex())
@@ -100,14 +100,14 @@ def as_it_stands(library: Library, photo: IndexedPhoto, cuts: Cuts) -> SplitPage
     return SplitPage(str(photo.path), prints)
 
 
-def files_holding(library: Library, contents: Iterable[bytes], but: Path | None) -> list[str]:
+def files_holding(library: Storage, contents: Iterable[bytes], but: Path | None) -> list[str]:
     photos = (photo for content in contents for photo in library.index.photos.with_content(content))
     return sorted(
         {str(photo.path) for photo in photos if photo.path != but and photo.matches_file()}
     )
 
 
-def set_outlines(library: Library, photo: IndexedPhoto, prints: Sequence[Print] | None) -> None:
+def set_outlines(library: Storage, photo: IndexedPhoto, prints: Sequence[Print] | None) -> None:
     """Keep the user's outlines, or with None go back to those that were found."""
     page = photo.analysis
     assert page

@@ -20,8 +20,8 @@ from upkin.indexing.prints import matching
 from upkin.indexing.prints.jobs import Judged, Part
 from upkin.indexing.scan import resolve_roots
 from upkin.library.history import Step
-from upkin.library.library import Library
 from upkin.library.photo import Analysis, is_unchanged
+from upkin.library.storage import Storage
 from upkin.metadata.sidecar_names import sidecar_names
 from upkin.orientation.engines import prepare_engine
 from upkin.photos.content import KEY_BYTES, content_key
@@ -59,7 +59,7 @@ class _Scan:
 
 
 def split(
-    library: Library,
+    library: Storage,
     paths: Sequence[Path],
     options: Options,
     settings: Settings,
@@ -98,7 +98,7 @@ def split(
 
 class _Splitter:
     def __init__(
-        self, library: Library, options: Options, settings: Settings, workers: Workers
+        self, library: Storage, options: Options, settings: Settings, workers: Workers
     ) -> None:
         self._library, self._options, self._workers = library, options, workers
         self._engine, self._weights = settings.engine, settings.weights

@@ -8,8 +8,8 @@ from upkin import linking
 from upkin.core.orientation import Orientation
 from upkin.core.progress import Record
 from upkin.core.settings import Settings
-from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
+from upkin.library.storage import Storage
 from upkin.sync.rules import Ask, Show
 from upkin.sync.syncer import Syncer
 
@@ -17,7 +17,7 @@ from upkin.sync.syncer import Syncer
 class Decider:
     """The hosts hear of what waits for them when the `with` block ends."""
 
-    def __init__(self, library: Library, settings: Settings) -> None:
+    def __init__(self, library: Storage, settings: Settings) -> None:
         self.library = library
         self._photos = library.index.photos
         self._syncer = Syncer(library, settings, deciding=True)

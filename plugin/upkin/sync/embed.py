@@ -19,8 +19,8 @@ from upkin.core.errors import PhotoError
 from upkin.core.orientation import Orientation
 from upkin.core.workers import TIME_LIMIT, Workers
 from upkin.library.history import Step
-from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
+from upkin.library.storage import Storage
 from upkin.photos.content import content_key
 from upkin.sync.rewrite import (
     Rewrite,
@@ -34,7 +34,7 @@ from upkin.sync.views import Views
 KIND = "embed"
 
 
-def heading_for(library: Library, photo: IndexedPhoto) -> Orientation:
+def heading_for(library: Storage, photo: IndexedPhoto) -> Orientation:
     """How the photo is shown once its host has done what waits for it."""
     assert photo.analysis
     change = library.index.photos.change(photo.id) if photo.standing.pending else None
@@ -43,7 +43,7 @@ def heading_for(library: Library, photo: IndexedPhoto) -> Orientation:
     return photo.shown
 
 
-def missing_turn(library: Library, photo: IndexedPhoto) -> Orientation | None:
+def missing_turn(library: Storage, photo: IndexedPhoto) -> Orientation | None:
     """How Upkin or the user has turned it, if its file does not say so."""
     if photo.analysis and photo.standing.decided in ("applied", "chosen", "turned"):
         heading = heading_for(library, photo)
@@ -52,7 +52,7 @@ def missing_turn(library: Library, photo: IndexedPhoto) -> Orientation | None:
 
 
 def embed_all(
-    library: Library,
+    library: Storage,
     views: Views,
     workers: Workers,
     turns: Iterable[tuple[IndexedPhoto, Orientation]],
@@ -81,7 +81,7 @@ def embed_all(
                 yield path, None
 
 
-def take_back_all(library: Library, views: Views, photo_id: int, *, dry_run: bool) -> bool:
+def take_back_all(library: Storage, views: Views, photo_id: int, *, dry_run: bool) -> bool:
     """Undo each turn that was written into a file, as new steps. Returns whether there was one."""
     photo = library.index.photos.get(photo_id)
     standing: list[Step] = []
@@ -105,7 +105,7 @@ def is_overruled(photo: IndexedPhoto, step: Step) -> bool:
 
 
 def take_back(
-    library: Library,
+    library: Storage,
     views: Views,
     photo: IndexedPhoto,
     step: Step,
@@ -129,7 +129,7 @@ def take_back(
     return True
 
 
-def finish_interrupted(library: Library, views: Views) -> None:
+def finish_interrupted(library: Storage, views: Views) -> None:
     if not library.journal.rewrites.all():
         return
     with library.index.transaction():
@@ -142,7 +142,7 @@ def finish_interrupted(library: Library, views: Views) -> None:
         library.journal.rewrites.remove(path)
 
 
-def _finish(library: Library, views: Views, path: Path, data: dict[str, Any]) -> bool:
+def _finish(library: Storage, views: Views, path: Path, data: dict[str, Any]) -> bool:
     """False while the file is out of reach."""
     rewrite = Rewrite.of_data(data)
     try:
@@ -160,7 +160,7 @@ def _finish(library: Library, views: Views, path: Path, data: dict[str, Any]) ->
 
 
 def _rewrite(
-    library: Library,
+    library: Storage,
     views: Views,
     path: Path,
     rewrite: Rewrite,
@@ -194,7 +194,7 @@ def _rewrite(
     journal.rewrites.remove(path)
 
 
-def _follow(library: Library, views: Views, path: Path, rewrite: Rewrite) -> None:
+def _follow(library: Storage, views: Views, path: Path, rewrite: Rewrite) -> None:
     """All that is known of the file, under each of its names, passes to its new bytes."""
     photos, journal = library.index.photos, library.journal
     old, new = rewrite.old_content, rewrite.new_content
@@ -234,7 +234,7 @@ def _is_same_file(path: Path, other: Path) -> bool:
 
 
 @contextlib.contextmanager
-def _scratch(library: Library) -> Iterator[Path]:
+def _scratch(library: Storage) -> Iterator[Path]:
     """A private folder for trial copies. Those that a kill leaves go with the next use."""
     folder = library.index.derived / "trials"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -19,9 +19,9 @@ from upkin.core.settings import Settings
 from upkin.library.departures import State, Trace
 from upkin.library.history import File
 from upkin.library.journal import Turn
-from upkin.library.library import Library
 from upkin.library.photo import LastSeen, inode_of
 from upkin.library.photos import Arrival
+from upkin.library.storage import Storage
 from upkin.metadata.sidecar_names import find_sidecar, sidecar_mark, sidecar_names
 from upkin.photos.walk import Excludes, has_entries, list_folder
 from upkin.sync.rules import Entry, after_removal
@@ -50,7 +50,7 @@ class Move(NamedTuple):
         return self.renamed or self.has_left or self.old.path == self.new.path
 
 
-def follow_in_journal(library: Library, views: Views, moves: Sequence[Move]) -> None:
+def follow_in_journal(library: Storage, views: Views, moves: Sequence[Move]) -> None:
     """Call this within a transaction of the index."""
     index, journal = library.index, library.journal
     certain = [move for move in moves if move.certain]
@@ -97,7 +97,7 @@ def _how_saved(old: Trace, new: Trace) -> tuple[Orientation, bool]:
     return turned or Orientation.NORMAL, old.embedded == new.embedded
 
 
-def _carry_turn(library: Library, views: Views, move: Move, turn: Turn | None) -> None:
+def _carry_turn(library: Storage, views: Views, move: Move, turn: Turn | None) -> None:
     old, new, journal = move.old, move.new, library.journal
     present = journal.turn(new.content, new.path)
     if turn and turn.state == "passed on" and old.path != new.path:
@@ -119,7 +119,7 @@ def _carry_turn(library: Library, views: Views, move: Move, turn: Turn | None) -
         journal.note_written(new.path.parent)
 
 
-def _carry_decisions(library: Library, views: Views, move: Move) -> None:
+def _carry_decisions(library: Storage, views: Views, move: Move) -> None:
     old, new, journal = move.old, move.new, library.journal
     if old.content == new.content:
         return
@@ -142,7 +142,7 @@ class Sidecars:
     cannot be done, loses what we put in it, so that it reaches no other photo of that name.
     """
 
-    def __init__(self, library: Library, settings: Settings, views: Views) -> None:
+    def __init__(self, library: Storage, settings: Settings, views: Views) -> None:
         self._index, self._journal = library.index, library.journal
         self._settings, self._views = settings, views
 

@@ -13,8 +13,8 @@ from upkin.core.errors import PhotoError, SidecarChangedError, SidecarError, Upk
 from upkin.core.progress import Record
 from upkin.core.settings import Settings
 from upkin.library.history import OpenRun, Step
-from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto, LastSeen
+from upkin.library.storage import Storage
 from upkin.metadata.sidecar_names import sidecar_mark
 from upkin.sync import embed, followers, rules, steps
 from upkin.sync.rules import Ask, Entry, Request, Restore
@@ -37,7 +37,7 @@ _BETWEEN_DELIVERIES = 5.0
 
 class Syncer:
     def __init__(
-        self, library: Library, settings: Settings, *, dry_run: bool = False, deciding: bool = False
+        self, library: Storage, settings: Settings, *, dry_run: bool = False, deciding: bool = False
     ) -> None:
         """While the user is `deciding`, sidecars that they once asked for are kept up to date."""
         self.deciding = deciding

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from upkin.core.progress import Record
 from upkin.core.settings import Settings
 from upkin.library.history import Step
-from upkin.library.library import Library
 from upkin.library.photo import IndexedPhoto
+from upkin.library.storage import Storage
 from upkin.sync.rules import record_of
 
 _MARKED_AT_ONCE = 200
@@ -32,7 +32,7 @@ class Undone(NamedTuple):
 class Undoing:
     """What an undoer has to work with."""
 
-    library: Library
+    library: Storage
     settings: Settings
     rescan: Callable[[Path], None]
     """Brings the index up to date with a folder."""

@@ -12,8 +12,8 @@ from upkin.core.moving import is_read_only
 from upkin.hosts.galleries import Galleries
 from upkin.hosts.holdings import Held
 from upkin.library.aside import Entry
-from upkin.library.library import Library
 from upkin.library.spares import Pair
+from upkin.library.storage import Storage
 from upkin.metadata import annotating
 from upkin.metadata.annotations import Annotations
 from upkin.metadata.darktable import written_by_darktable
@@ -37,7 +37,7 @@ NOTHING = Legacy(Annotations())
 
 
 class Carrier:
-    def __init__(self, library: Library, galleries: Galleries) -> None:
+    def __init__(self, library: Storage, galleries: Galleries) -> None:
         self._library, self._galleries = library, galleries
         self._root = load_manifest().tags.root
         self._promised: dict[str, Annotations] = {}

@@ -24,7 +24,7 @@ from upkin.core.settings import Settings
 from upkin.hosts.galleries import Galleries
 from upkin.library import spares
 from upkin.library.aside import Entry
-from upkin.library.library import Library, open_library
+from upkin.library.storage import Storage, open_storage
 from upkin.photos.content import content_key
 from upkin.sync.syncer import Syncer
 from upkin.tidying.carrying import Carrier
@@ -42,7 +42,7 @@ class BusyError(UpkinError):
 class Mover:
     """The second half of each kind of move. Every method is safe to repeat."""
 
-    def __init__(self, library: Library, settings: Settings) -> None:
+    def __init__(self, library: Storage, settings: Settings) -> None:
         self.library, self.galleries = library, Galleries.load()
         self._aside, self._index = library.journal.aside, library.index
         self.carrier = Carrier(library, self.galleries)
@@ -158,7 +158,7 @@ class Mover:
 
 
 @contextmanager
-def moving(library: Library, settings: Settings, patience: float = _PATIENCE) -> Iterator[Mover]:
+def moving(library: Storage, settings: Settings, patience: float = _PATIENCE) -> Iterator[Mover]:
     """One command at a time moves photos. It begins and ends by finishing what is half made."""
     lock = FileLock(private_folder() / "tidy.lock", mode=0o600)
     try:
@@ -183,7 +183,7 @@ def moving(library: Library, settings: Settings, patience: float = _PATIENCE) ->
 def finish_interrupted(settings: Settings) -> None:
     """For the start of any command, which goes on whether or not this succeeds."""
     try:
-        with open_library() as library, moving(library, settings, patience=0):
+        with open_storage() as library, moving(library, settings, patience=0):
             pass
     except BusyError:
         pass

@@ -14,8 +14,8 @@ from upkin.core.orientation import Orientation
 from upkin.core.progress import Progress
 from upkin.hosts.galleries import Galleries
 from upkin.hosts.holdings import Held
-from upkin.library.library import Library
 from upkin.library.spares import File, Pair, spares_with_keepers
+from upkin.library.storage import Storage
 from upkin.photos.companions import Companions
 from upkin.tidying.carrying import Carrier, Legacy
 from upkin.tidying.checks import Signature, signature
@@ -68,7 +68,7 @@ def staying(pair: Pair, why: Stays) -> Spare:
 
 
 def choose(
-    library: Library, request: Request, progress: Progress
+    library: Storage, request: Request, progress: Progress
 ) -> tuple[list[Pair], list[Spare]]:
     """The spares that may move as far as the request goes, and those that it must leave."""
     inside, kept = Under(request.paths), Under(request.keep or ())
@@ -131,7 +131,7 @@ def batches(pairs: Sequence[Pair]) -> Iterator[list[Pair]]:
 class Planner:
     """Looks at spares as they are now. It is for one piece of work."""
 
-    def __init__(self, library: Library, roots: Sequence[Path], galleries: Galleries) -> None:
+    def __init__(self, library: Storage, roots: Sequence[Path], galleries: Galleries) -> None:
         self.carrier = Carrier(library, galleries)
         self._index, self._galleries = library.index, galleries
         self._places, self._neighbours, self._companions = Places(roots), Neighbours(), Companions()

@@ -13,8 +13,8 @@ from upkin.core.workers import Workers
 from upkin.hosts.galleries import Galleries
 from upkin.library.aside import Entry, Keeper
 from upkin.library.history import Step
-from upkin.library.library import Library
 from upkin.library.spares import Pair, are_still_spare
+from upkin.library.storage import Storage
 from upkin.sync.undo import Undoing, Undone
 from upkin.tidying import plan
 from upkin.tidying.checks import Check, Checked, check_all, signature
@@ -28,7 +28,7 @@ STEP = "tidy"
 _RETURNED_AT_ONCE = 200
 
 
-def plan_only(library: Library, request: Request, progress: Progress) -> list[Spare]:
+def plan_only(library: Storage, request: Request, progress: Progress) -> list[Spare]:
     """What `set_aside` would do, short of reading the pictures again."""
     pairs, results = plan.choose(library, request, progress)
     planner = Planner(library, request.roots, Galleries.load())
@@ -43,7 +43,7 @@ def plan_only(library: Library, request: Request, progress: Progress) -> list[Sp
 
 
 def set_aside(
-    library: Library, settings: Settings, request: Request, workers: Workers, progress: Progress
+    library: Storage, settings: Settings, request: Request, workers: Workers, progress: Progress
 ) -> list[Spare]:
     with moving(library, settings) as mover:
         pairs, results = plan.choose(library, request, progress)

@@ -12,7 +12,7 @@ from upkin.core.progress import Progress
 from upkin.core.settings import Settings
 from upkin.core.workers import Workers
 from upkin.library.aside import Entry
-from upkin.library.library import Library
+from upkin.library.storage import Storage
 from upkin.tidying.checks import Check, Checked, check_all, signature
 from upkin.tidying.moves import Mover, file_moves, moving
 from upkin.tidying.places import aside_folder_of
@@ -23,14 +23,14 @@ _AT_ONCE = 100
 _FIXED_DRIVE = 3
 
 
-def plan_only(library: Library) -> list[Spare]:
+def plan_only(library: Storage) -> list[Spare]:
     return sorted(
         _result(where_it_lies(entry)) for entry in library.journal.aside.in_state("aside")
     )
 
 
 def empty(
-    library: Library,
+    library: Storage,
     settings: Settings,
     workers: Workers,
     progress: Progress,

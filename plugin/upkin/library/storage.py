@@ -20,7 +20,7 @@ from upkin.library.journal import Journal
 log = logging.getLogger(__name__)
 
 
-class Library:
+class Storage:
     def __init__(self, folder: Path, index: Index) -> None:
         self.index = index
         self._folder = folder
@@ -79,11 +79,11 @@ class Library:
 
 
 @contextmanager
-def open_library() -> Iterator[Library]:
+def open_storage() -> Iterator[Storage]:
     """The user's library, for one thread at a time. SQLite's errors leave it as UpkinError."""
     folder = private_folder()
     try:
-        with closing(Index(folder)) as index, closing(Library(folder, index)) as library:
+        with closing(Index(folder)) as index, closing(Storage(folder, index)) as library:
             try:
                 yield library
             except (UpkinError, KeyboardInterrupt, SystemExit):
