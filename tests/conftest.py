@@ -1,3 +1,5 @@
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -48,3 +50,19 @@ def account(tmp_path, monkeypatch):
     from tests.hosts.account import Account
 
     return Account(tmp_path, monkeypatch)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from playwright.sync_api import expect, sync_playwright
+
+    from tests.review.visitor import PATIENCE
+
+    if not (program := shutil.which("chromium")):
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up("needs chromium on the PATH")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        yield browser.new_context(viewport={"width": 1280, "height": 800})
+        browser.close()

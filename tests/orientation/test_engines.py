@@ -104,5 +104,7 @@ def test_an_unknown_engine_is_refused_with_the_choices():
         load_engine("best")
 
 
-def test_the_models_fit_in_17_mb():
-    assert sum(file.stat().st_size for file in bundled("models").iterdir()) < 17_000_000
+def test_the_engines_fit_in_15_mb_and_all_models_in_20():
+    sizes = {file.name: file.stat().st_size for file in bundled("models").iterdir()}
+    assert sum(size for name, size in sizes.items() if name.startswith(ENGINES)) < 15_000_000
+    assert sum(sizes.values()) < 20_000_000

@@ -1,10 +1,6 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from tests.review.visitor import PATIENCE, Client, Tab
+from tests.review.visitor import Client, Tab
 from upkin.core.settings import save_settings
 from upkin.review.server import ReviewServer
 
@@ -26,18 +22,6 @@ def server(monkeypatch):
 @pytest.fixture
 def client(server):
     return Client(server.address)
-
-
-@pytest.fixture(scope="session")
-def chromium():
-    if not (program := shutil.which("chromium")):
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("needs chromium on the PATH")
-    expect.set_options(timeout=PATIENCE * 1000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
-        yield browser.new_context(viewport={"width": 1280, "height": 800})
-        browser.close()
 
 
 @pytest.fixture

@@ -136,15 +136,10 @@ def test_the_public_files_give_their_bytes_back_or_are_refused_untouched(shared,
     assert refused == {".avif", ".heic", ".dng", ".kdc"}
 
 
-def test_a_browser_shows_the_turn(tmp_path):
+def test_a_browser_shows_the_turn(tmp_path, chromium):
     """Chromium reads no TIFF, and passes over the field in WebP."""
-    if not (program := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    from playwright.sync_api import sync_playwright
-
     sizes = {}
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program).new_page()
+    with chromium.new_page() as page:
         for way in (way for way in SUITABLE if way.startswith(("jpeg", "png"))):
             (path := tmp_path / way).write_bytes(SUITABLE[way]())
             rewritten(path)

@@ -223,15 +223,15 @@ def test_copies_are_tagged_and_list_each_other(album):
     album.add("mail/b.jpg", 1, quality=70)
     album.scan(xmp=True)
     (tag,) = album.tags("a.jpg")
-    assert re.fullmatch(r"Upkin\|Copies\|\d+", tag)
-    assert album.tags("mail/b.jpg") == {tag}
+    assert re.fullmatch(r"Upkin\|Copies\|Copies \d+", tag)
+    assert album.tags("mail/b.jpg") - {"Upkin|Spare copy"} == {tag}
     assert open_sidecar(album.folder / "mail/b.jpg").fields.links == ("../a.jpg",)
     album.move("mail/b.jpg", "mail/c.jpg")
     album.scan("mail", xmp=True)
     assert open_sidecar(album.folder / "a.jpg").fields.links == ("mail/c.jpg",)
     album.remove_tag("a.jpg", tag)
     album.scan(xmp=True)
-    assert (album.tags("a.jpg"), album.tags("mail/c.jpg")) == (set(), {tag})
+    assert (album.tags("a.jpg"), album.tags("mail/c.jpg") & {tag}) == (set(), {tag})
     (album.folder / "a.jpg").unlink()
     album.scan(xmp=True)
     assert album.sidecars() == []

@@ -11,7 +11,7 @@ from upkin import indexing, review, watch
 from upkin.api.base import AnyPath, AnyPaths, Base, as_path, as_paths, operation
 from upkin.core.progress import Progress
 from upkin.core.settings import Settings
-from upkin.library.history import SOURCE
+from upkin.library.history import coming_from
 from upkin.library.storage import open_storage
 from upkin.orientation.engines import ENGINES
 
@@ -29,11 +29,8 @@ class Following(Base):
         stop: threading.Event | None = None,
     ) -> None:
         """Follow folders, or else those of the settings and the galleries, until `stop` is set."""
-        outer = SOURCE.set("watcher")
-        try:
+        with coming_from("watcher"):
             watch.run.watch(self, as_paths(folders), progress or Progress(), stop=stop)
-        finally:
-            SOURCE.reset(outer)
 
     @operation
     def review(

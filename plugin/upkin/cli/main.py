@@ -12,7 +12,7 @@ import click
 
 from upkin.cli.output import say
 from upkin.core.errors import UpkinError
-from upkin.library.history import SOURCE
+from upkin.library.history import coming_from
 
 _SECTIONS = {
     "Find": ("scan", "orient", "similar", "groups", "watch"),
@@ -125,9 +125,10 @@ def main() -> None:
         if sys.platform == "win32" and isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.getLogger("upkin").addHandler(_MESSAGES)
-    SOURCE.set("command")
     try:
-        upkin.main(prog_name="upkin", windows_expand_args=False)  # [1] or %x% in a name is text
+        with coming_from("command"):
+            # [1] or %x% in a name is text
+            upkin.main(prog_name="upkin", windows_expand_args=False)
     except (UpkinError, OSError) as error:
         say(f"upkin: {UpkinError.of(error) if isinstance(error, OSError) else error}")
         sys.exit(2)

@@ -175,3 +175,12 @@ class History:
             Step(step, kind, content, Path(os.fsdecode(path)), json.loads(data))
             for step, kind, content, path, data in rows
         ]
+
+
+@contextmanager
+def coming_from(source: str) -> Iterator[None]:
+    outer = SOURCE.set(source)
+    try:
+        yield
+    finally:
+        SOURCE.reset(outer)

@@ -11,7 +11,7 @@ from upkin.core.manifest import Action, load_manifest
 from upkin.hosts.gallery import Gallery
 from upkin.hosts.notify import notify
 from upkin.hosts.registry import GALLERIES, gallery_named
-from upkin.library.history import SOURCE
+from upkin.library.history import coming_from
 from upkin.menus.actions import Menu, Row, perform
 from upkin.photos.paths import all_canonical
 
@@ -30,8 +30,7 @@ def run_action(host: str, action_id: str, selection: Sequence[Path]) -> list[str
         if not (action := next((each for each in actions if each.id == action_id), None)):
             raise UpkinError(f"This menu entry is out of date. Run `upkin install {host}` again.")
         menu = _DesktopMenu(host, action, selection)
-        with Library() as library:
-            SOURCE.set(host)
+        with Library() as library, coming_from(host):
             perform(library, menu, action.command, menu.photos)
     except (UpkinError, OSError) as error:
         notify(str(error))

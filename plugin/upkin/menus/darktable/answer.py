@@ -11,7 +11,7 @@ from upkin.hosts.darktable import additions, preferences
 from upkin.hosts.darktable.gallery import NAME, Darktable
 from upkin.hosts.darktable.mailbox import Abandoned, Cancelled, Conversation
 from upkin.hosts.installation import load_installation
-from upkin.library.history import SOURCE
+from upkin.library.history import coming_from
 from upkin.menus.darktable.catch_up import CatchUp
 from upkin.menus.darktable.menu import DarktableMenu
 
@@ -35,8 +35,7 @@ def answer(ask: Path) -> None:
 def _work(conversation: Conversation) -> None:
     ((command,),) = conversation.asked("command")
     _exchange_settings(conversation)
-    with Library() as library:
-        SOURCE.set(NAME)
+    with Library() as library, coming_from(NAME):
         darktable = Darktable(load_installation(NAME))
         if not darktable.installed:
             raise UpkinError("Upkin is not set up for darktable. Run `upkin install darktable`.")
