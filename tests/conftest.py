@@ -26,6 +26,9 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("UPKIN_HOME", str(folder))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+    if os.name == "nt":
+        monkeypatch.setenv("LOCALAPPDATA", os.environ["XDG_CONFIG_HOME"])
+        monkeypatch.setenv("APPDATA", os.environ["XDG_DATA_HOME"])
     return folder
 
 

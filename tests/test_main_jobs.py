@@ -111,6 +111,8 @@ def test_on_windows_each_host_is_installed_and_removed(host, folder, tmp_path, m
     said = upkin("install", host, "--folder", folder).stdout
     assert "Upkin is set up in" in said
     assert list(tmp_path.glob("profile 图/**/Programs/Upkin.lnk"))
+    doctor = subprocess.run([*UPKIN, "doctor"], capture_output=True)
+    assert b"The full engine" in doctor.stdout, doctor.stderr
     if host == "explorer":
         import winreg
 

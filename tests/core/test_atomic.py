@@ -22,3 +22,17 @@ def test_a_write_that_is_called_off_leaves_nothing(tmp_path):
     with pytest.raises(ZeroDivisionError):
         write_atomically(target, b"new", before_replace=lambda: 1 / 0)
     assert (os.listdir(tmp_path), target.read_bytes()) == ([target.name], b"old")
+
+
+def test_a_write_waits_for_a_reader_that_windows_will_not_replace_under(tmp_path, monkeypatch):
+    monkeypatch.setattr("upkin.core.atomic._ATTEMPTS", 3)
+    refusals, replace = [PermissionError(13, "in use")] * 2, os.replace
+
+    def busy(*names):
+        if refusals:
+            raise refusals.pop()
+        replace(*names)
+
+    monkeypatch.setattr(os, "replace", busy)
+    write_atomically(tmp_path / "a", b"new")
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("a", b"new")]

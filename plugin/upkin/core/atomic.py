@@ -3,11 +3,15 @@
 import contextlib
 import errno
 import os
+import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from zlib import crc32
 
 TEMPORARY_SUFFIX = ".upkin-tmp"
+_ATTEMPTS = 20 if os.name == "nt" else 1
+"""Windows replaces no file that a reader, such as a virus scanner, has open at that moment."""
 
 
 def write_atomically(
@@ -25,17 +29,24 @@ def write_atomically(
     less the umask. `before_replace` runs at the last moment and may raise to call the write off.
     With `new`, a file that appears meanwhile stays, and FileExistsError is raised.
     """
-    with replacing(target, new=new) as temporary:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            with contextlib.suppress(FileNotFoundError):
-                copy_access(target.stat(), temporary)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if mtime_ns is not None:
-            os.utime(temporary, ns=(mtime_ns, mtime_ns))
-        if before_replace:
-            before_replace()
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        try:
+            with replacing(target, new=new) as temporary:
+                with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
+                    with contextlib.suppress(FileNotFoundError):
+                        copy_access(target.stat(), temporary)
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                if mtime_ns is not None:
+                    os.utime(temporary, ns=(mtime_ns, mtime_ns))
+                if before_replace:
+                    before_replace()
+            return
+        except PermissionError:
+            if not attempts_left:
+                raise
+            time.sleep(0.05)
 
 
 @contextlib.contextmanager

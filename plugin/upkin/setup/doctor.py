@@ -36,7 +36,7 @@ def _own_findings() -> list[Finding]:
         return [Finding("fault", str(error)), *_library()]
     source = settings_file() if settings_file().exists() else "the defaults"
     findings = [Finding("ok", f"Settings: {source}."), _model(settings), *_library()]
-    if sys.platform == "win32" and not ctypes.windll.ntdll.RtlAreLongPathsEnabled() & 0xFF:
+    if not _takes_long_paths():
         text = "Windows opens no path of more than 260 characters, so such photos are errors."
         remedy = "If you have any, turn on Enable long paths in Windows' settings."
         findings.append(Finding("note", text, remedy))
@@ -45,6 +45,13 @@ def _own_findings() -> list[Finding]:
             remedy = f"Mount it, or take it out of `folders` in {settings_file()}."
             findings.append(Finding("fault", f"The watched folder {folder} is missing.", remedy))
     return findings
+
+
+def _takes_long_paths() -> bool:
+    if sys.platform == "win32":
+        enabled = getattr(ctypes.windll.ntdll, "RtlAreLongPathsEnabled", None)
+        return bool(enabled and enabled() & 0xFF)
+    return True
 
 
 def _model(settings: Settings) -> Finding:
