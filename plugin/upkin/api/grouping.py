@@ -1,15 +1,16 @@
 """Groups of copies, and of shots of one scene."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import NamedTuple, Self
 
-from upkin import linking
+from upkin import linking, sync
 from upkin.api.base import AnyPath, AnyPaths, Base, as_path, as_paths, operation
 from upkin.core.errors import UpkinError
 from upkin.library.photo import IndexedPhoto
 from upkin.library.storage import open_storage
 from upkin.photos.paths import all_canonical, canonical
-from upkin.sync.decide import Decider
 
 KINDS = ("copy", "scene")
 
@@ -32,7 +33,7 @@ class Group(NamedTuple):
     photos: list[IndexedPhoto]
 
     @classmethod
-    def of(cls, group: "linking.groups.Group") -> Self:
+    def of(cls, group: linking.groups.Group) -> Self:
         members = group.members
         return cls(
             group.id,
@@ -79,7 +80,7 @@ class Grouping(Base):
             if "copy" not in index.links.groups_of(photo.id):
                 raise UpkinError(f"{path} is in no group of copies.")
             compare = partial(linking.pairs.compare_distant_copies, index, workers=self._workers)
-            with Decider(library, self.settings()) as decider:
+            with sync.decide.Decider(library, self.settings()) as decider:
                 decider.keep(photo, compare)
             group = linking.groups.get_group(index, index.links.groups_of(photo.id).get("copy", 0))
             if not group:

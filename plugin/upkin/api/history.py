@@ -1,11 +1,13 @@
 """The runs that changed something, and taking one back."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 
-from upkin import indexing
+from upkin import indexing, sync
 from upkin.api.base import AnyProgress, Base, as_progress, operation
 from upkin.core.errors import UpkinError
 from upkin.core.progress import Progress, Record
@@ -13,7 +15,6 @@ from upkin.core.workers import Workers
 from upkin.library.history import History, OpenRun, Run, Step
 from upkin.library.storage import open_storage
 from upkin.orientation.engines import ENGINES
-from upkin.sync.undo import Undoing, Undone, undo_run
 
 UNDOERS = {
     "split": "upkin.splitting.undo:undo_split",
@@ -80,8 +81,8 @@ class Undo(Base):
             leaves_linking = set(kinds) <= _MOVE_NO_FILE and index.links.to_compare(0, 1)
             records: dict[str, Record] = {}
             undoers = dict.fromkeys(UNDOERS, _undo)
-            for outcome in undo_run(
-                Undoing(library, settings, rescan, dry_run), found.run, undoers
+            for outcome in sync.undo.undo_run(
+                sync.undo.Undoing(library, settings, rescan, dry_run), found.run, undoers
             ):
                 if record := _record_of(outcome):
                     records[record.path] = _merged(records.get(record.path), record)
@@ -97,11 +98,11 @@ class Undo(Base):
         return list(heard.collected)
 
 
-def _undo(context: Undoing, steps: Sequence[Step]) -> Iterator[Undone]:
+def _undo(context: sync.undo.Undoing, steps: Sequence[Step]) -> Iterator[sync.undo.Undone]:
     yield from resolve_name(UNDOERS[steps[0].kind])(context, steps)
 
 
-def _record_of(outcome: Undone) -> Record | None:
+def _record_of(outcome: sync.undo.Undone) -> Record | None:
     step, record, left, failed = outcome
     if failed and not (record and record.sidecar_error):
         return Record.of_error(step.path, failed)

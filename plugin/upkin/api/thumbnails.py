@@ -1,5 +1,7 @@
 """Pictures for the screen, made in workers and kept in a bounded, private folder."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import tempfile
@@ -7,6 +9,7 @@ import threading
 from functools import cached_property
 from pathlib import Path
 
+from upkin import sync
 from upkin.api.base import AnyPath, Base, as_path, operation
 from upkin.api.browsing import PhotoInfo
 from upkin.core.errors import PhotoError, UnreachableError
@@ -14,7 +17,6 @@ from upkin.core.locations import state_folder
 from upkin.core.orientation import Orientation
 from upkin.library.index import DERIVED
 from upkin.photos.thumbnail import ThumbnailJob, make_thumbnail
-from upkin.sync.views import Views
 
 SHORT_SIDES = {"small": 360, "large": 1200, "full": 7000}
 CACHE_BYTES = 256 * 2**20
@@ -48,11 +50,11 @@ class Thumbnails(Base):
     @operation
     def thumbnail_of_file(self, path: AnyPath) -> bytes:
         """A small JPEG of a file that need not be indexed. It is not kept."""
-        shown = Views.load().recorded_orientation(as_path(path))
+        shown = sync.views.Views.load().recorded_orientation(as_path(path))
         return self._make(ThumbnailJob(as_path(path), shown, SHORT_SIDES["small"]))
 
     @cached_property
-    def _cache(self) -> "_Cache":
+    def _cache(self) -> _Cache:
         return _Cache(state_folder() / DERIVED / "thumbnails")
 
     def _make(self, job: ThumbnailJob) -> bytes:

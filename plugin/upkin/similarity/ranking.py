@@ -77,7 +77,7 @@ def rank(
         pool.append(_best(shapes, by_shape, max(count, _RIHOG_SHORTLIST)))
     if peers.any():
         pool.append(shortlist(query, library, peers, max(count, shortlist_size(library))))
-    rows = np.unique(np.concatenate(pool))
+    rows = np.unique(np.concatenate(pool), return_counts=True)[0]  # or it loads numpy.ma
     found = library[rows]
     shapes = _rihog_cosines(query, found, mirror=True)
     scores = shapes.copy()
