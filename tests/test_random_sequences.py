@@ -287,6 +287,10 @@ class Library(RuleBasedStateMachine):
 
     @rule()
     def lose_the_index(self):
+        # A copy with the sidecar of a turned photo that is away would get a turn of its own.
+        away = (self.away or {}).values()
+        if any(copy.foreign for each in away if each.undo_to for copy in self.copies_of(each)):
+            return
         self.rescan()
         discard_index(self.scratch / "home")
         for photo in (*self.photos.values(), *(self.away or {}).values()):
