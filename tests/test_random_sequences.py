@@ -131,7 +131,16 @@ class Library(RuleBasedStateMachine):
             self.photos[n].scanned or n.startswith("roll") for n in names
         )
         takes_anothers = with_sidecars and self.sidecars_lag
-        if passing or takes_anothers or not all(photo.indexed for photo in photos.values()):
+        # Back at its name without its sidecar, it looks as if the user had deleted that.
+        returns = not with_sidecars and any(
+            new in self.old_names and not photos[old].scanned for old, new in names.items()
+        )
+        if (
+            passing
+            or returns
+            or takes_anothers
+            or not all(photo.indexed for photo in photos.values())
+        ):
             self.rescan()
         self.album.rename_all(names, with_sidecars=with_sidecars)
         self.sidecars_lag |= not with_sidecars or not set(self.old_names).isdisjoint(names.values())

@@ -340,11 +340,9 @@ def _with_strays(moves: Sequence[tuple[Trace, Trace]]) -> Iterator[tuple[Trace, 
 def _names_by_sidecar(folders: Iterable[Path]) -> dict[int, Path]:
     """The photo that each sidecar is named after, by the sidecar's inode."""
     listings = (list_folder(str(folder), Excludes(())) for folder in folders)
-    return {
-        inode_of(stat): Path(listing.folder, name).with_suffix("")
-        for listing in listings
-        for name, stat in listing.sidecars.items()
-    }
+    paths = (Path(listing.folder, name) for listing in listings for name in listing.sidecars)
+    # On Windows, a listing gives no inodes.
+    return {inode_of(path.stat()): path.with_suffix("") for path in paths if path.exists()}
 
 
 def _tags_in_sidecar(file: Trace) -> frozenset[str]:
