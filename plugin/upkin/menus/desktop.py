@@ -30,7 +30,7 @@ def run_action(host: str, action_id: str, selection: Sequence[Path]) -> list[str
         if not (action := next((each for each in actions if each.id == action_id), None)):
             raise UpkinError(f"This menu entry is out of date. Run `upkin install {host}` again.")
         menu = _DesktopMenu(host, action, selection)
-        with Library() as library, coming_from(host):
+        with coming_from(host), Library() as library:
             perform(library, menu, action.command, menu.photos)
     except (UpkinError, OSError) as error:
         notify(str(error))

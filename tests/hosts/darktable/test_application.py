@@ -257,7 +257,7 @@ def test_a_tidy_and_its_undo_cost_no_value_and_an_embedded_turn_shows_once(darkt
     darktable.desktop.upkin("apply", sideways, "--embed")
     darktable.wait_until_idle()
     darktable.desktop.upkin("turn", "mirror", sideways)
-    wait_for(lambda: darktable.orientation(sideways).mirrored, "the mirror")
+    wait_for(lambda: (now := darktable.orientation(sideways)) and now.mirrored, "the mirror")
     darktable.wait_until_idle()
     darktable.quit()
     assert Image.open(sideways).getexif()[0x0112] == 6

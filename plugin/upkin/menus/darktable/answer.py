@@ -35,7 +35,7 @@ def answer(ask: Path) -> None:
 def _work(conversation: Conversation) -> None:
     ((command,),) = conversation.asked("command")
     _exchange_settings(conversation)
-    with Library() as library, coming_from(NAME):
+    with coming_from(NAME), Library() as library:
         darktable = Darktable(load_installation(NAME))
         if not darktable.installed:
             raise UpkinError("Upkin is not set up for darktable. Run `upkin install darktable`.")
