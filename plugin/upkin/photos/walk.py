@@ -1,8 +1,10 @@
 """Listing the photos and sidecars in folders. A rescan spends its time here, so paths are str."""
 
+import contextlib
 import fnmatch
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -93,6 +95,8 @@ def list_folder(folder: str, excludes: Excludes) -> Listing:
         for name in [name for name, stat in photos.items() if cloud.is_placeholder(stat)]:
             del photos[name]
             listing.passed_over.append(IN_THE_CLOUD)
+    if os.name == "nt":
+        _add_inodes(folder, photos)
     if not os.access(folder, os.X_OK):
         return Listing(folder, error=PermissionError(13, os.strerror(13)))
     return listing
@@ -135,6 +139,15 @@ def _add_other(listing: Listing, entry: os.DirEntry[str], excludes: Excludes) ->
         listing.leftovers.append(os.path.join(listing.folder, entry.name))
     elif suffix(entry.name) in UNREAD_SUFFIXES and not excludes.match(listing.folder, entry.name):
         listing.passed_over.append(suffix(entry.name))
+
+
+def _add_inodes(folder: str, photos: dict[str, os.stat_result]) -> None:
+    """A listing has none on Windows. Only they tell files of one size and time apart."""
+    alike = Counter((stat.st_size, stat.st_mtime_ns) for stat in photos.values())
+    for name, stat in photos.items():
+        if alike[stat.st_size, stat.st_mtime_ns] > 1:
+            with contextlib.suppress(OSError):
+                photos[name] = os.stat(os.path.join(folder, name))
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:
