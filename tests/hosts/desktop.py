@@ -36,7 +36,11 @@ def private_environment(home):
     return {
         "HOME": str(home),
         "XDG_CONFIG_HOME": str(home / ".config"),
-        **({"LOCALAPPDATA": str(home / ".config")} if os.name == "nt" else {}),
+        **(
+            {"LOCALAPPDATA": str(home / ".config"), "USERPROFILE": str(home)}
+            if os.name == "nt"
+            else {}
+        ),
         "XDG_DATA_HOME": str(home / ".local/share"),
         "XDG_STATE_HOME": str(home / ".local/state"),
         "XDG_CACHE_HOME": str(home / ".cache"),
