@@ -6,7 +6,7 @@ then is it settled which is which, and do decisions, turns and sidecars follow.
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from upkin import features, indexing
@@ -85,6 +85,9 @@ class Intake:
         """
         for added, held in self._read(list(map(str, paths))):
             step()
+            # The watcher may hear of a file again while it is held back, and has yet to report it.
+            if (earlier := self._held.get(added.path)) and earlier.read and not added.error:
+                added = replace(added, read=True)
             if held:
                 self._held[added.path] = added
             else:
