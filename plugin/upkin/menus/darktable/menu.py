@@ -15,11 +15,10 @@ from upkin.photos.paths import all_canonical
 
 
 class DarktableMenu(Menu):
-    lists_photos = True
-
     def __init__(self, library: Library, darktable: Darktable, conversation: Conversation) -> None:
         self._library, self._darktable, self._conversation = library, darktable, conversation
         self.progress = Job(conversation)
+        self.lists_photos = not conversation.asked("in-browser")
 
     def perform(self, command: str) -> None:
         asked = {int(image): Path(*place) for image, *place in self._conversation.asked("photo")}
@@ -81,9 +80,10 @@ class DarktableMenu(Menu):
         with self._library.stages(deciding=True) as stages:
             HandOver(stages.syncer, self._darktable, self._conversation).run(self.progress)
 
-    def add(self, paths: Sequence[Path]) -> None:
+    def add(self, paths: Sequence[Path]) -> str:
         orders = (join_line("change", "", path.parent, path.name, "") for path in paths)
         self._conversation.carry_out(b"".join(orders))
+        return ""
 
     def _group_scenes(self, photos: Sequence[Path]) -> None:
         """Each scene with a selected photo becomes one of darktable's groups."""

@@ -69,7 +69,9 @@ function replies.match(run, id, label, tooltip)
 end
 
 function replies.matches(run, id, title)
-  panel.show_matches(tonumber(id), title, run.matches)
+  panel.show_matches(tonumber(id), title, run.matches, function()
+    conversation.run(run.lane, { { "in-browser" }, table.unpack(run.request) })
+  end)
 end
 
 function replies.unused(_, name)
@@ -136,7 +138,7 @@ local function fresh(path, mode)
   return io.open(path, mode)
 end
 
-local function converse(run, request)
+local function converse(run)
   local lane = declared.lanes[run.lane]
   run.ask, run.reply = fresh(lane.ask, "wb"), fresh(lane.reply, "w+b")
   if not (run.ask and run.reply) then
@@ -145,7 +147,7 @@ local function converse(run, request)
   run.preferences = preferences.current()
   for key, text in pairs(preferences.changed()) do say(run, "setting", key, text) end
   say(run, "script", VERSION)
-  for _, fields in ipairs(request) do say(run, table.unpack(fields)) end
+  for _, fields in ipairs(run.request) do say(run, table.unpack(fields)) end
   dt.control.dispatch(function() run.status = dt.control.execute(lane.shell) end)
   follow(run)
   if run.status and run.status ~= 0 and not run.failed then
@@ -158,9 +160,9 @@ end
 function conversation.run(lane, request, ask_user)
   while running[lane] do dt.control.sleep(PAUSE) end
   if dt.control.ending then return end
-  local run = { lane = lane, matches = {}, ask_user = ask_user }
+  local run = { lane = lane, request = request, matches = {}, ask_user = ask_user }
   running[lane] = run
-  local succeeded, cause = pcall(converse, run, request)
+  local succeeded, cause = pcall(converse, run)
   running[lane] = nil
   if dt.control.ending then return end
   if not succeeded then fail(run, tostring(cause) .. "." .. ADVICE) end

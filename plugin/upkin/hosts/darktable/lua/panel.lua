@@ -18,7 +18,7 @@ local function empty(container)
   for i = #container, 1, -1 do container[i] = nil end
 end
 
-local messages, message, answers, results, heading, back
+local messages, message, answers, results, heading, browse, back
 local rows, row_images = {}, {}
 local earlier_rules, shown_rules = nil, nil
 
@@ -88,7 +88,9 @@ function panel.forget_message()
 end
 
 -- A match without an id is in Upkin's index but not in darktable's library.
-function panel.show_matches(query, title, matches)
+-- The grid takes a tag's order only from a real click in the collections module, and every other
+-- sort key is the user's own data. So `in_browser` shows the pictures in order.
+function panel.show_matches(query, title, matches, in_browser)
   local tag = dt.tags.create(declared.results_tag)
   for _, image in ipairs(dt.tags.get_tagged_images(tag)) do image:detach_tag(tag) end
   -- darktable's custom sort of a tag is the order of attaching it.
@@ -105,6 +107,7 @@ function panel.show_matches(query, title, matches)
     row(i).ellipsize = "middle"
     row_images[i], results[i + 1] = match.id, row(i)
   end
+  results[#results + 1], panel.in_browser = browse, in_browser
   if window.view ~= "lighttable" then dt.gui.current_view(dt.gui.views.lighttable) end
   show_tags { declared.results_tag }
   if panel.registered then dt.gui.libs[declared.id].expanded = true end
@@ -114,6 +117,9 @@ function panel.build(perform, catch_up)
   messages, results = box("vertical"), box("vertical")
   message = dt.new_widget("text_view") { editable = false }
   heading = dt.new_widget("section_label") {}
+  browse = button("See them in this order", "Opens the review page in the browser", function()
+    panel.in_browser()
+  end)
   back = button("Back", "Return to the collection that was open before", panel.go_back)
   back.sensitive = false
   answers = box(
