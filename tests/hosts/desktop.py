@@ -1,19 +1,25 @@
 """A private desktop for the real galleries: Xvfb, a session bus, a window manager and a home."""
 
 import contextlib
+import html
+import http.cookiejar
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+import urllib.request
 from pathlib import Path
 
 import platformdirs
 
 from tests.programs import require as require
+from upkin.review.address import stop_review
 
 AWKWARD_FOLDER = 'it\'s a "$roll"; é'
 PATIENCE = 120
+_ON_A_PAGE = r'(?<=<title>).*?(?= · )|(?<=data-path=")[^"]*'
 
 
 def wait_for(condition, what):
@@ -89,6 +95,7 @@ class Desktop:
         finally:
             for process in reversed(self._processes.copy()):
                 self.stop(process)
+            stop_review()
 
     def start(self, *command, **options):
         """Start a program. Its output goes to `log(program)`."""
@@ -177,6 +184,24 @@ class Desktop:
         notes.touch()
         self.env["PATH"] = f"{script.parent}:{self.env['PATH']}"
         return lambda: notes.read_text().splitlines()
+
+    def browser(self):
+        """Be the browser. Returns a wait for the next page: its title and its photos' paths."""
+        addresses, visited = self.recorder("browser"), []
+        self.env["BROWSER"] = "browser"
+
+        def next_page():
+            visited.append(wait_for(lambda: addresses()[len(visited) :], "the review page")[0])
+            cookies = urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), cookies)
+            with opener.open(visited[-1]) as first:
+                joint = "&" if "?" in first.url else "?"
+                with opener.open(f"{first.url.partition('#')[0]}{joint}wait") as page:
+                    text = page.read().decode()
+            title, *paths = map(html.unescape, re.findall(_ON_A_PAGE, text))
+            return title, paths
+
+        return next_page
 
     def start_service(self):
         """Start the watcher as a login would: by the autostart entry that install wrote."""

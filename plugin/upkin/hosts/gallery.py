@@ -91,6 +91,9 @@ class Gallery:
         """The photo behind a path that its menu handed over."""
         return path
 
+    to_see_new_files: ClassVar[str] = ""
+    """What to tell the user, if it does not notice new photos by itself."""
+
     shows_photos: ClassVar[bool] = False
     """Whether it has `show_photos`. If not, the review page shows them."""
 

@@ -31,18 +31,25 @@ def menu_files(
     installation: Installation,
     manifest: Manifest,
     keys: Mapping[str, str],
-    label: str = "{label}",
+    *,
+    among_programs: bool = False,
 ) -> dict[Path, bytes]:
-    """An entry for each action, with the host's own `keys`, and the script that they run."""
+    """An entry for each action, with the host's own `keys`, and the script that they run.
+
+    `among_programs` they say whose they are, and come after the others, in the manifest's order.
+    """
     launcher = folder / f"{manifest.id}-{installation.host}.sh"
     files = {launcher: action_script(installation, manifest)}
-    for action in manifest.actions_in(installation.host):
+    for place, action in enumerate(manifest.actions_in(installation.host)):
+        signed = among_programs and manifest.name not in action.label
         files[folder / f"{manifest.id}-{action.id}.desktop"] = desktop_entry(
             {
-                "Name": label.format(label=action.label, name=manifest.name),
+                "Name": f"{action.label} ({manifest.name})" if signed else action.label,
                 "Comment": action.description,
                 "Exec": exec_line(["/bin/sh", str(launcher), action.id]) + " %F",
                 **keys,
+                # Below 1, so never the program that a double click opens.
+                **({"InitialPreference": str(-place)} if among_programs else {}),
             }
         )
     return files

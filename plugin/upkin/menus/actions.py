@@ -56,9 +56,9 @@ class Menu(ABC):
         """Photos have been set aside."""
         return
 
-    def add(self, paths: Sequence[Path]) -> None:
-        """New photos have been written."""
-        return
+    def add(self, paths: Sequence[Path]) -> str:
+        """New photos have been written. Returns what the user has to do to see them."""
+        return ""
 
 
 def perform(library: Library, menu: Menu, command: str, photos: Sequence[Path]) -> None:
@@ -180,8 +180,8 @@ def _split(library: Library, menu: Menu, photos: Sequence[Path]) -> None:
     pages = library.split(photos, progress=menu.progress)
     prints = [each for page in pages for each in page.prints]
     if new := [Path(each.file) for each in prints if each.new and each.file]:
-        menu.tell(f"Cut {count(len(new), 'photo')} out, beside the scan, which stays as it is.")
-        menu.add(new)
+        done = f"Cut {count(len(new), 'photo')} out, beside the scan, which stays as it is."
+        menu.tell(f"{done} {menu.add(new)}".strip())
     elif not any(page.error for page in pages):
         menu.tell(
             "Its prints have been cut out before." if prints else "Upkin sees no prints here."

@@ -85,3 +85,6 @@ class _DesktopMenu(Menu):
         if self._gallery and any("turn" in record.changed for record in records):
             self._gallery.redraw(self._selection)
         return records
+
+    def add(self, paths: Sequence[Path]) -> str:
+        return self._gallery.to_see_new_files if self._gallery else ""

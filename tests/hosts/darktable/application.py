@@ -28,6 +28,7 @@ KEYS = {
     "lua/Upkin: Set spare copies aside": "F4",
     "lua/Upkin: Split into photos": "F10",
     "lua/Upkin: Group scenes": "F2",
+    "lua/Upkin: Open Upkin": "F5",
     "lua/Upkin: Leave as it is": "F12",
     "lib/image/rotate selected images 90 degrees CW": "F9",
 }

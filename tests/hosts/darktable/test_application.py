@@ -89,6 +89,7 @@ def test_tagged_found_and_turned_photos_export_upright_without_our_tags(darktabl
     assert "exposure" in dict(edits)
     darktable.quit()
 
+    next_page = darktable.desktop.browser()
     darktable.desktop.upkin("install", "darktable")
     darktable.start()
     wait_for(lambda: darktable.tags(edited) == {RIGHT}, "the catch-up")
@@ -117,8 +118,14 @@ def test_tagged_found_and_turned_photos_export_upright_without_our_tags(darktabl
     assert darktable.panel()[0] == "Similar to $(six).jpg"
     assert darktable.panel()[1].startswith("1. copy.jpg · copy")
     assert "matches = 2" in settings_file().read_text()
+    listed = [row.partition(" · ")[0][3:] for row in darktable.panel()[1:-1]]
+    darktable.lua("dt.control.dispatch(require('upkin/panel').in_browser)")
+    assert list(map(os.path.basename, next_page()[1])) == [six.name, *listed]
     darktable.lua("require('upkin/panel').go_back()")
     assert darktable.collection() == collection
+    darktable.lua("dt.gui.selection {}")
+    darktable.press("lua/Upkin: Open Upkin")
+    assert next_page()[0] == "Overview"
 
     darktable.select(six, two, undone, dismissed)
     darktable.press("lua/Upkin: Turn upright")

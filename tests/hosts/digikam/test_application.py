@@ -1,26 +1,23 @@
 """Upkin in the real digiKam, judged by what digiKam's own database holds."""
 
-import html
-import http.cookiejar
 import json
-import re
 import sqlite3
 import time
-import urllib.request
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests import pages
 from tests.hosts.darktable.application import Application
 from tests.hosts.desktop import AWKWARD_FOLDER, Desktop, require, save_sideways, wait_for
+from upkin.core.manifest import load_manifest
 from upkin.hosts.digikam import holdings
-from upkin.review.address import stop_review
 
 pytestmark = pytest.mark.host
 
-FIND_SIMILAR, TURN_UPRIGHT, UNDO_TURN, LEAVE = "ftul"
+ENTRIES = [action.label for action in load_manifest().actions_in("digikam")]
 AWKWARD_NAME = "é/-$(x) '图'.jpg"
 FROM_THE_CAMERA = (
     "-XMP:Rating=0",
@@ -54,7 +51,7 @@ class Digikam:
         self.folder = self.collection / AWKWARD_FOLDER
         self.folder.mkdir(parents=True)
         self.settings = desktop.home / ".config/digikamrc"
-        # With no other program under Open With, ours get their initials as keys.
+        # With no other program under Open With, it starts with ours.
         others = "".join(f"{entry.name};" for entry in Path("/usr/share/applications").iterdir())
         self.settings.parent.mkdir()
         self.settings.with_name("mimeapps.list").write_text(
@@ -98,10 +95,10 @@ class Digikam:
         middle = self.desktop.screenshot().crop((x - 45, y - 45, x + 45, y + 45))
         return np.asarray(middle.convert("L").reduce(10), float)
 
-    def open_with(self, entry):
-        self.select(0)
+    def open_with(self, entry, position=0):
+        self.select(position)
         self.desktop.open_submenu("digikam", "w")
-        self.desktop.xdotool("key", entry)
+        self.desktop.xdotool("key", "Home", *["Down"] * ENTRIES.index(entry), "Return")
 
     def query(self, sql, *parameters):
         with closing(sqlite3.connect(self.database, timeout=60)) as connection:
@@ -135,8 +132,7 @@ class Digikam:
 def test_tags_and_turns_arrive_while_it_runs_and_cost_the_user_nothing(tmp_path):
     with Desktop(tmp_path) as desktop:
         digikam = Digikam(desktop)
-        notifications, pages = desktop.recorder("notify-send"), desktop.recorder("browser")
-        desktop.env["BROWSER"] = "browser"
+        notifications, next_page = desktop.recorder("notify-send"), desktop.browser()
         rated = save_sideways("astronaut", digikam.folder / "a.jpg")
         desktop.run("exiftool", "-overwrite_original", *FROM_THE_CAMERA, rated)
         turned = save_sideways("coffee", digikam.folder / "b.jpg")
@@ -163,19 +159,16 @@ def test_tags_and_turns_arrive_while_it_runs_and_cost_the_user_nothing(tmp_path)
         assert digikam.orientation(turned) == 6
 
         sideways = digikam.thumbnail(0)
-        digikam.open_with(TURN_UPRIGHT)
+        digikam.open_with("Turn upright")
         wait_for(lambda: digikam.orientation(rated) == 6, "the turn")
         assert digikam.tags(rated) == {"Grandma", "Only here"}, "its tag goes with the turn"
         upright = np.rot90(sideways, -1)
         wait_for(lambda: alike(digikam.thumbnail(0), upright), "the thumbnail to turn")
-        digikam.open_with(FIND_SIMILAR)
-        try:
-            shown = matches_on(wait_for(pages, "the review page")[0])
-        finally:
-            stop_review()
+        digikam.open_with("Find similar")
+        _, shown = next_page()
         ranked = json.loads(desktop.upkin("similar", rated, "--json"))["matches"]
         assert shown[1:] == [match["path"] for match in ranked] != []
-        digikam.open_with(UNDO_TURN)
+        digikam.open_with("Undo turn")
         wait_for(lambda: digikam.orientation(rated) == 1, "the undo")
         wait_for(lambda: alike(digikam.thumbnail(0), sideways), "the thumbnail to turn back")
 
@@ -234,6 +227,8 @@ def test_the_stars_stay_when_darktable_writes_its_sidecars(tmp_path):
 def test_a_tidy_and_its_undo_cost_no_value_while_it_runs(tmp_path):
     with Desktop(tmp_path) as desktop:
         digikam = Digikam(desktop)
+        notifications, next_page = desktop.recorder("notify-send"), desktop.browser()
+        pages.scan()[0].save(digikam.folder / "page.jpg", quality=95)
         keeper = save_sideways("astronaut", digikam.folder / "a.jpg")
         spare = save_sideways("astronaut", digikam.folder / "b.jpg", (300, 300))
         digikam.start(assistant=True)
@@ -250,30 +245,41 @@ def test_a_tidy_and_its_undo_cost_no_value_while_it_runs(tmp_path):
         digikam.select(0)
         wait_for(lambda: alike(digikam.thumbnail(0), digikam.thumbnail(1)), "both thumbnails")
 
-        desktop.upkin("tidy", digikam.folder, "--yes")
+        digikam.open_with("Show copies", 1)
+        assert next_page() == ("Copies", [str(keeper), str(spare)])
+        digikam.open_with("Open Upkin")
+        assert next_page()[0] == "Overview"
+
+        def told(words):
+            return wait_for(lambda: words in "".join(notifications()), f"the words {words}")
+
+        digikam.open_with("Set spare copies aside", 1)
+        told("once more")
+        assert spare.exists()
+        digikam.open_with("Set spare copies aside", 1)
+        told("takes that back")
         assert (spare.exists(), digikam.id_of(spare)) == (False, 0)
         assert digikam.users_work(keeper) == work != []
         assert "Only here" in digikam.tags(keeper)
-        wait_for(lambda: digikam.thumbnail(1).std() < 1, "the spare's thumbnail to go")
+        wait_for(lambda: digikam.thumbnail(2).std() < 1, "the spare's thumbnail to go")
 
         desktop.upkin("undo", "--last")
         wait_for(lambda: alike(digikam.thumbnail(0), digikam.thumbnail(1)), "it to come back")
         assert (digikam.id_of(spare), digikam.users_work(spare)) == (image, work)
         assert (digikam.users_work(keeper), "Only here" in digikam.tags(keeper)) == ([], False)
         assert "Turn/Right" in digikam.tags(keeper)
-        digikam.open_with(LEAVE)
+        digikam.open_with("Leave as it is")
         wait_for(lambda: "Turn/Right" not in digikam.tags(keeper), "the suggestion to go")
         sql = "SELECT uniqueHash FROM Images WHERE id = ?"
         assert digikam.query(sql, image) == [(holdings._hash(spare, "2"),)]
+
+        digikam.open_with("Split into photos", 2)
+        told("Press F5")
+        desktop.xdotool("windowactivate", "--sync", digikam.window, "key", "F5")
+        prints = "SELECT 1 FROM Images WHERE name LIKE 'page-print%' AND album"
+        wait_for(lambda: len(digikam.query(prints)) == 3, "the prints to show")
         digikam.close()
 
 
 def alike(one, other):
     return one.std() > 1 < other.std() and np.corrcoef(one.ravel(), other.ravel())[0, 1] > 0.8
-
-
-def matches_on(address):
-    cookies = urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
-    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), cookies)
-    with browser.open(address) as first, browser.open(f"{first.url}?wait") as page:
-        return list(map(html.unescape, re.findall(r'data-path="([^"]*)"', page.read().decode())))

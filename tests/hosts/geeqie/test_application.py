@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests import pages
 from tests.hosts.desktop import AWKWARD_FOLDER, Desktop, require, save_sideways, wait_for
 from upkin.core.manifest import load_manifest
 
@@ -76,6 +77,12 @@ class Geeqie:
         )
         return np.abs(shown - wanted).mean() < 6
 
+    def lists(self, image, row):
+        """Whether a click on that row shows it, once the list has been refreshed."""
+        place = ("mousemove", 80, FIRST_ROW + row * ROW_HEIGHT)
+        self.desktop.xdotool("key", "r", "sleep", 0.3, *place, "click", 1, "sleep", 0.6)
+        return self.shows(image)
+
     def close(self):
         self.desktop.run("geeqie", "--remote", "--quit", check=False)
         self.process.wait(60)
@@ -97,7 +104,7 @@ def sidecar_text(photo):
 def test_from_install_before_its_first_start_to_uninstall(tmp_path):
     require("geeqie")
     with Desktop(tmp_path) as desktop:
-        notifications = desktop.recorder("notify-send")
+        notifications, next_page = desktop.recorder("notify-send"), desktop.browser()
         config, folder = desktop.home / ".config/geeqie", desktop.home / AWKWARD_FOLDER
         folder.mkdir()
         hide_other_programs(config / "applications")
@@ -157,6 +164,16 @@ def test_from_install_before_its_first_start_to_uninstall(tmp_path):
         assert copy.exists()
         geeqie.choose("Set spare copies aside", rows=[4])
         wait_for(lambda: not copy.exists(), "the copy to be set aside")
+
+        geeqie.choose("Open Upkin", rows=[0])
+        assert next_page()[0] == "Overview"
+
+        (page := pages.scan()[0]).save(folder / "f.jpg", quality=95)
+        wait_for(lambda: geeqie.lists(page, row=4), "the page")
+        geeqie.choose("Split into photos", rows=[4])
+        wait_for(lambda: notifications()[-1].startswith("Cut 3 photos out"), "the prints")
+        first = Image.open(folder / "f-print-1.jpg")
+        wait_for(lambda: geeqie.lists(first, row=4) or geeqie.lists(first, row=5), "a print")
 
         desktop.run("geeqie", "--remote", f"--file:{photos[2]}")
         wait_for(lambda: geeqie.shows(sideways[2]), "the third photo")

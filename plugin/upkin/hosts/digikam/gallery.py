@@ -54,6 +54,7 @@ def _places() -> list[Path]:
 
 class Digikam(Gallery):
     application = Application("digikam", "digiKam", _places, "digikamrc", "--config")
+    to_see_new_files = "Press F5 in digiKam to see them."
 
     def __init__(self, installation: Installation | None) -> None:
         super().__init__(installation)

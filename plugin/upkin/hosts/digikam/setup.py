@@ -25,7 +25,6 @@ _FORMATS = "jpeg png tiff webp heif heic avif jxl jp2 vnd.adobe.photoshop gif bm
 _ENTRY_KEYS = {
     "MimeType": "".join(f"image/{name};" for name in _FORMATS.split()),
     "NoDisplay": "true",
-    "InitialPreference": "0",  # never the program that a double click opens
 }
 _DATED = """
 SELECT Images.id, albumRoot, relativePath, name, Images.modificationDate
@@ -40,8 +39,7 @@ class DigikamSetup(Setup):
         if not _HAS_MENU:
             return {}
         folder = data_beside(installation.config) / "applications"
-        label = "{label} ({name})"
-        return menu_files(folder, installation, manifest, _ENTRY_KEYS, label)
+        return menu_files(folder, installation, manifest, _ENTRY_KEYS, among_programs=True)
 
     def read_setting(self, text: str, key: str) -> str | None:
         return kconfig.read(text, key)
