@@ -1,12 +1,17 @@
 """Measure speed and memory as ratios to peers. Run it on an otherwise idle machine."""
 
-from tools.options import run_sections
+import compileall
+
+from tools.options import CHECKOUT, run_sections
 
 if __name__ == "__main__":
+    compileall.compile_dir(CHECKOUT / "plugin", quiet=1)  # as an installer does
     run_sections(
         "tools.benchmark",
         (
             "scan",
+            "commands",
+            "menus",
             "rescan",
             "backup",
             "watch",

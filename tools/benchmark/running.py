@@ -14,6 +14,16 @@ import psutil
 
 UPKIN = (sys.executable, "-m", "upkin")
 
+FLOORS = {
+    "pHash": "import sys, imagehash, PIL.Image as I; "
+    "[imagehash.phash(I.open(f)) for f in sys.argv[1:]]",
+    "SQLite": "import sqlite3",
+    "numpy": "import sqlite3, numpy",
+    "exiv2": "import sqlite3, exiv2",
+    "OpenCV": "import sqlite3, cv2, onnxruntime",
+}
+"""Scripts that do the least that some job takes: hashing files, or only loading its libraries."""
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -50,6 +60,14 @@ def measure(command: Sequence[str | Path], home: Path, *, memory: bool = False) 
     if status:
         raise RuntimeError(f"{command} ended with status {os.waitstatus_to_exitcode(status)}")
     return Cost(wall, usage.ru_utime + usage.ru_stime, peak, output)
+
+
+def wall_time(command: Sequence[str | Path]) -> float:
+    started = time.perf_counter()
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed: {done.stderr.decode()}")
+    return time.perf_counter() - started
 
 
 def family(pid: int) -> list[psutil.Process]:

@@ -16,14 +16,13 @@ import numpy as np
 import pdqhash
 from PIL import Image
 
-from tools.benchmark.running import UPKIN, Cost, measure
+from tools.benchmark.running import FLOORS, UPKIN, Cost, measure
 from tools.evaluate.copy_peers import has_imagededup, imagededup
 from tools.options import Options
 from tools.tables import print_table
 from upkin.orientation.engines import prepare_engine
 
 _REPEATS = 7
-_PHASH = "import sys, imagehash, PIL.Image as I; [imagehash.phash(I.open(f)) for f in sys.argv[1:]]"
 
 
 def camera_files(options: Options) -> list[Path]:
@@ -60,7 +59,7 @@ def _round(files: Sequence[Path], small: Sequence[Path]) -> dict[str, float]:
     """Seconds for a photo, all taken within moments of each other."""
     count, further = len(files), len(files) - len(small)
     with tempfile.TemporaryDirectory() as home:
-        script = measure([sys.executable, "-c", _PHASH, *files], Path(home)).cpu
+        script = measure([sys.executable, "-c", FLOORS["pHash"], *files], Path(home)).cpu
     whole, start = (_scan(some, "--jobs", "1").cpu for some in (files, small))
     # The small scan stands for two of the photos in all but their decoding.
     decode = _cpu_each(_decode_reduced, files)
