@@ -25,20 +25,32 @@ Boxes = NDArray[np.int32]
 
 def find_marks(grey: Pixels) -> Boxes:
     """Connected patches that are darker or lighter than their surroundings, of a letter's shape."""
-    levels = grey.astype(np.float32)
-    mean = cv2.blur(levels, _SURROUNDINGS)
-    variance = cv2.sqrBoxFilter(levels, -1, _SURROUNDINGS) - mean * mean
-    least = _DEVIATIONS * np.sqrt(np.maximum(variance, (_LEAST_CONTRAST / _DEVIATIONS) ** 2))
-    darkness = mean - cv2.GaussianBlur(levels, (3, 3), 0.5)
+    mean = np.asarray(cv2.boxFilter(grey, cv2.CV_32F, _SURROUNDINGS), np.float32)
+    least = cv2.sqrBoxFilter(grey, cv2.CV_32F, _SURROUNDINGS) - mean * mean
+    np.sqrt(np.maximum(least, (_LEAST_CONTRAST / _DEVIATIONS) ** 2, out=least), out=least)
+    least *= _DEVIATIONS
+    darkness = mean - cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0.5)
     found = []
     for sign, mask in ((1, darkness > least), (-1, darkness < -least)):
-        stats = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:]
+        stats = _patches(mask)
         short, long = np.sort(stats[:, 2:4], axis=1).T
         kept = (long >= _SHORTEST) & (long <= 10 * short) & (short <= min(grey.shape) / 4)
         kept &= stats[:, 4] >= _SMALLEST_AREA
         stats[:, 4] = sign
         found.append(stats[kept])
     return np.concatenate(found).astype(np.int32)
+
+
+def _patches(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """(n, 5): left, top, width, height and area. OpenCV's own would measure the ground too."""
+    count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    places = np.flatnonzero(mask)
+    owners = labels.ravel()[places].astype(np.intp) - 1
+    first, last = np.full((2, count - 1), mask.size), np.zeros((2, count - 1), np.intp)
+    for axis, values in enumerate(np.divmod(places, mask.shape[1])[::-1]):
+        np.minimum.at(first[axis], owners, values)
+        np.maximum.at(last[axis], owners, values)
+    return np.column_stack([*first, *(last - first + 1), np.bincount(owners)])
 
 
 def mark_windows(grey: Pixels, marks: Boxes, chosen: NDArray[np.intp]) -> NDArray[np.float32]:

@@ -19,7 +19,7 @@ MAX_PIXELS_HELD = 250_000_000
 """For everything else, which is in memory at full size first."""
 MAX_SIDE = 100_000
 
-_BAND_PIXELS = 2_000_000
+_BAND_PIXELS = 6_000_000
 
 Image.MAX_IMAGE_PIXELS = None  # check_size takes the place of Pillow's lower limit
 warnings.filterwarnings("ignore", module=r"PIL\.")
