@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import astuple
 from enum import IntEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,7 +32,7 @@ _CONVERTED: dict[str, Callable[[Any], Any]] = {
     "upright": Orientation,
     "described": Orientation,
     "sure": bool,
-    "details": json.loads,
+    "details": lru_cache(maxsize=8)(json.loads),  # nearly all photos have the same
 }
 TRACE_COLUMNS = f"folder, name, content, picture, miniature, embedded, mtime, inode, {_LAST_SEEN}"
 """Those that `departures` has too."""
@@ -318,7 +319,12 @@ class Photos:
 
 
 def join_path(folder: bytes, name: bytes) -> Path:
-    return Path(os.fsdecode(folder), os.fsdecode(name))
+    return _folder(folder) / os.fsdecode(name)
+
+
+@lru_cache(maxsize=256)
+def _folder(stored: bytes) -> Path:
+    return Path(os.fsdecode(stored))
 
 
 def split_path(path: Path) -> tuple[bytes, bytes]:

@@ -64,7 +64,7 @@ def _start_server() -> Address:
                     raise UpkinError(f"Cannot start the review page. {cause}")
             if time.monotonic() > deadline:
                 raise UpkinError("The review page does not start. Run `upkin review` to see why.")
-            time.sleep(0.05)
+            time.sleep(0.02)
     return address
 
 
