@@ -10,7 +10,7 @@ from pathlib import Path
 from zlib import crc32
 
 TEMPORARY_SUFFIX = ".upkin-tmp"
-_ATTEMPTS = 20 if os.name == "nt" else 1
+_RETRIES = 20 if os.name == "nt" else 0
 """Windows replaces no file that a reader, such as a virus scanner, has open at that moment."""
 
 
@@ -29,46 +29,54 @@ def write_atomically(
     less the umask. `before_replace` runs at the last moment and may raise to call the write off.
     With `new`, a file that appears meanwhile stays, and FileExistsError is raised.
     """
-    for attempts_left in reversed(range(_ATTEMPTS)):
-        try:
-            with replacing(target, new=new) as temporary:
-                with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
-                    with contextlib.suppress(FileNotFoundError):
-                        copy_access(target.stat(), temporary)
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-                if mtime_ns is not None:
-                    os.utime(temporary, ns=(mtime_ns, mtime_ns))
-                if before_replace:
-                    before_replace()
-            return
-        except PermissionError:
-            if not attempts_left:
-                raise
-            time.sleep(0.05)
+    with replacing(target, new=new, before_replace=before_replace) as temporary:
+        with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
+            with contextlib.suppress(FileNotFoundError):
+                copy_access(target.stat(), temporary)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if mtime_ns is not None:
+            os.utime(temporary, ns=(mtime_ns, mtime_ns))
 
 
 @contextlib.contextmanager
-def replacing(target: Path, *, new: bool = False) -> Iterator[Path]:
+def replacing(
+    target: Path, *, new: bool = False, before_replace: Callable[[], None] | None = None
+) -> Iterator[Path]:
     """A hidden name beside `target`, for a file that takes its place unless the block raises.
 
     The name depends on the target alone, so repeating a write that was killed clears what it left.
-    Two processes must not write one target at once.
+    Two processes must not write one target at once. The options are those of `write_atomically`.
     """
     target = _resolved(target)
     temporary = _temporary_beside(target)
+
+    def put_in_place() -> None:
+        if before_replace:
+            before_replace()
+        if new and _link(temporary, target):
+            with contextlib.suppress(PermissionError):  # the next write or scan clears it
+                temporary.unlink()
+        else:
+            temporary.replace(target)
+
     temporary.unlink(missing_ok=True)
     try:
         yield temporary
-        if new and _link(temporary, target):
-            temporary.unlink()
-        else:
-            temporary.replace(target)
+        _patiently(put_in_place)
     except BaseException:
         with contextlib.suppress(OSError):
             temporary.unlink()
         raise
+
+
+def _patiently(step: Callable[[], object]) -> object:
+    for _ in range(_RETRIES):
+        with contextlib.suppress(PermissionError):
+            return step()
+        time.sleep(0.05)
+    return step()
 
 
 @contextlib.contextmanager
@@ -84,7 +92,7 @@ def unless_changed(target: Path, expected: bytes) -> Iterator[None]:
     try:
         yield
         if linked and former.read_bytes() != expected:
-            former.replace(target)
+            _patiently(partial(former.replace, target))
             raise FileExistsError(errno.EEXIST, "it has just been saved", str(target))
     finally:
         former.unlink(missing_ok=True)

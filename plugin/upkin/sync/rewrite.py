@@ -167,7 +167,7 @@ def _patch(path: Path, rewrite: Rewrite, before: os.stat_result) -> None:
 
 
 def _replace(path: Path, rewrite: Rewrite, before: os.stat_result) -> None:
-    with replacing(path) as temporary:
+    with replacing(path, before_replace=lambda: _require_unchanged(path, before)) as temporary:
         if sys.platform == "darwin":  # Python cannot copy the Finder's tags and comments
             subprocess.run(["/bin/cp", "-p", path, temporary], check=False)
         with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -180,7 +180,6 @@ def _replace(path: Path, rewrite: Rewrite, before: os.stat_result) -> None:
         shutil.copystat(path, temporary)
         if temporary.stat().st_uid != before.st_uid:
             raise PhotoError("the file belongs to another user")
-        _require_unchanged(path, before)
 
 
 def _require_unchanged(path: Path, before: os.stat_result) -> None:
