@@ -90,3 +90,13 @@ def test_a_scan_that_changes_nothing_makes_no_backup(album, home):
     made = (home / "journal.db.backup-1").stat().st_mtime_ns
     album.scan()
     assert (home / "journal.db.backup-1").stat().st_mtime_ns == made
+
+
+def test_a_damaged_index_that_cannot_be_discarded_names_the_remedy(album, home, monkeypatch):
+    def in_use(folder):
+        raise PermissionError(13, "Sharing violation")
+
+    (home / "index.db").write_bytes(b"ruined" * 999)
+    monkeypatch.setattr("upkin.library.storage.discard_index", in_use)
+    with pytest.raises(UpkinError, match=r"Sharing violation\. Stop the watcher"):
+        album.scan()

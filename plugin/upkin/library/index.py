@@ -1,8 +1,10 @@
 """The index: a cache of all that scans have worked out, which a scan can rebuild."""
 
+import os
 import shutil
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 from upkin.library import links, photos
 from upkin.library.database import Database
@@ -15,6 +17,8 @@ FORMAT = 2
 FILE_NAME = "index.db"
 DERIVED = "index.derived"
 """The folder beside the index for files that are made from it and are discarded with it."""
+MAPPED: dict[object, Any] = {}
+"""What this process keeps mapped of those files."""
 
 
 class Index:
@@ -50,6 +54,8 @@ class Index:
 
     def close(self) -> None:
         self.database.close()
+        if os.name == "nt":  # where nobody could discard a mapped file
+            MAPPED.clear()
 
 
 def discard_index(folder: Path) -> None:

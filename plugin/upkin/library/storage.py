@@ -92,7 +92,14 @@ def open_storage() -> Iterator[Storage]:
             library.back_up_journal()
     except sqlite3.DatabaseError as error:
         if is_damage(error):
-            raise _damaged(folder, error) from error
+            try:
+                raise _damaged(folder, error) from error
+            except PermissionError as refusal:  # Windows removes no file that is open
+                raise UpkinError(
+                    f"A database in {folder} is damaged ({error}) and cannot be replaced: "
+                    f"{refusal.strerror}. Stop the watcher and any other Upkin that is running, "
+                    "then run the command again."
+                ) from refusal
         if isinstance(error, sqlite3.OperationalError):
             raise UpkinError(
                 f"Cannot use the index in {folder}: {error}. Check that its disk has room and "

@@ -13,13 +13,12 @@ import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from upkin.core.atomic import write_atomically
 from upkin.core.errors import UpkinError
-from upkin.library.index import Index
+from upkin.library.index import MAPPED, Index
 
 if TYPE_CHECKING:  # A scan that changes nothing checks these files, and must not wait for numpy.
     from numpy.typing import NDArray
@@ -64,9 +63,9 @@ class Vectors:
         """The columns, up to date and read-only. There are none before the first descriptor."""
         if state := self._current_state():
             with contextlib.suppress(FileNotFoundError):  # Another process has begun a rebuild.
-                return _map(self._folder, json.dumps(asdict(state)))
+                return _map(self._folder, state)
         with self._sole_writer():
-            return _map(self._folder, json.dumps(asdict(self._catch_up())))
+            return _map(self._folder, self._catch_up())
 
     def unusable(self) -> list[int]:
         """The rows of photos that are absent, or can no longer be read."""
@@ -171,12 +170,13 @@ def _write_rows(file: BinaryIO, rows: Sequence[int], column: NDArray[Any], row_b
         file.write(run.tobytes())
 
 
-@lru_cache(maxsize=1)
-def _map(folder: Path, state_json: str) -> Columns:
+def _map(folder: Path, state: _State) -> Columns:
     """Kept between queries, because the first touch of each mapped page is slow."""
     import numpy as np
 
-    state = _State(**json.loads(state_json))
+    if columns := MAPPED.get(key := (folder, repr(state))):
+        return columns
+    MAPPED.clear()
     columns = {}
     for name, (dtype, row_shape, _) in state.columns.items():
         shape = (state.rows, *row_shape)
@@ -185,4 +185,5 @@ def _map(folder: Path, state_json: str) -> Columns:
             if math.prod(shape)
             else np.zeros(shape, dtype)
         )
+    MAPPED[key] = columns
     return columns

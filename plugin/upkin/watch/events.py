@@ -25,6 +25,8 @@ _WANTED: list[type[events.FileSystemEvent]] = [
     events.DirDeletedEvent,
     events.EventsLostEvent,
 ]
+_FOLDERS_LEAVE_AS_FILES = os.name == "nt"
+"""Windows does not say what kind of thing was deleted or moved away."""
 
 
 class Events(events.FileSystemEventHandler):
@@ -76,6 +78,8 @@ class Events(events.FileSystemEventHandler):
             self._changes.note(Scope.PHOTO, path)
         elif is_photo(path.name) or suffix(path.name) == "xmp":
             self._changes.note(Scope.FOLDER, path.parent)
+        elif left and _FOLDERS_LEAVE_AS_FILES:
+            self._changes.note(Scope.TREE, path)
 
 
 def _is_local(path: Path) -> bool:

@@ -89,7 +89,12 @@ class Watcher:
                 self._unlinked_since = None
 
     def _accept(self, changes: list[tuple[Scope, Path]]) -> None:
-        survey = self._stages.survey
+        survey, photos = self._stages.survey, self._stages.library.index.photos
+        changes = [
+            (scope, path)
+            for scope, path in changes
+            if scope is not Scope.TREE or os.path.isdir(path) or photos.folders_under(path)
+        ]
         self._put_first(str(path) for scope, path in changes if scope is Scope.PHOTO)
         trees = {path for scope, path in changes if scope is Scope.TREE}
         for scope, path in changes:

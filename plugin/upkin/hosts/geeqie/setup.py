@@ -154,7 +154,8 @@ def _needs_sidecars(installation: Installation) -> bool:
     since = backup.stat().st_ctime if backup.exists() else 0
     folders, history = list(installation.folders), installation.config / "history"
     if history.exists() and history.stat().st_mtime >= since:
-        lists = dict(re.findall(r"(?m)^\[(\w+)\]\n((?:.+\n)*)", read_settings(history)))
+        text = read_settings(history).replace("\r\n", "\n")
+        lists = dict(re.findall(r"(?m)^\[(\w+)\]\n((?:.+\n)*)", text))
         visited = [Path(line[1:-1]) for line in lists.get("path_list", "").splitlines()]
         if len(visited) >= _REMEMBERED or not all(map(os.path.isdir, visited)):
             return True
