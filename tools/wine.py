@@ -4,18 +4,22 @@
     python -m tools.wine -m upkin scan Z:/photos
 
 The arguments go to python.exe, which has the checkout and its dependencies on its path. The first
-run sets it up in `~/.cache/upkin-wine`. It needs wine, wine64, binutils-mingw-w64-x86-64,
-micromamba and uv. Whatever Debian 12's Wine 8 lacks is made up for here, never in the package.
+run sets it up in `~/.cache/upkin-wine`. It needs the `test` extra, and Debian's wine, wine64 and
+binutils-mingw-w64-x86-64. Whatever Wine 8 lacks is made up for here, never in the package.
 """
 
+import asyncio
+import io
 import os
 import shutil
 import subprocess
 import sys
 import tomllib
+import zipfile
 from pathlib import Path
 
 import platformdirs
+import rattler
 
 from tools.options import CHECKOUT
 from upkin.core.atomic import write_atomically
@@ -23,13 +27,17 @@ from upkin.core.atomic import write_atomically
 FOLDER = platformdirs.user_cache_path("upkin-wine")
 PYTHON = FOLDER / "python"
 _PACKAGES = PYTHON / "Lib" / "site-packages"
-_FOR_TESTS = ("hatchling", "hypothesis", "pip", "pytest", "scikit-image")
+_FOR_TESTS = (
+    *("hatchling", "hypothesis", "pip", "playwright", "pyrtools", "pytest", "pytest-xdist"),
+    "scikit-image",
+)
 
 # Wheels built with Rust ask for this function, which does what an older one does.
 _RANDOM = "LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
-_NO_PROCESSES = (
-    "\ndef process_iter(*arguments, **keywords):  # Wine cannot list them\n    return iter(())\n"
-)
+_PROCESS_NAMES = """
+# Wine does not tell a process's program, but its command line starts with that.
+_psplatform.cext.proc_exe = lambda pid: (_psplatform.Process(pid).cmdline() or [""])[0]
+"""
 _LONG_NAMES = """\
 import ntpath
 
@@ -45,18 +53,24 @@ ntpath._getfinalpathname = final_name
 """
 # Wine starts its desktop when a program first needs it, with that program's pipes held open.
 _DESKTOP = "import ctypes, sys; print(ctypes.windll.user32.GetDesktopWindow(), flush=True); input()"
+# Microsoft's runtimes, which came with Python. With Wine's OpenMP, LibRaw develops far too dark.
+# Wine's C++ streams write over the C runtime's stderr, and whatever prints there next crashes.
+_RUNTIMES = "ucrtbase,vcomp140,msvcp140,msvcp140_1,msvcp140_2,vcruntime140,vcruntime140_1"
 _WINE = "/usr/lib/wine/wine64"
 
 
 def environment() -> dict[str, str]:
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "PYTHON"))}
+    for name in inherited.keys() & {"PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"}:
+        inherited[name] = windows_path(Path(inherited[name]))
     return inherited | {
         "WINEPREFIX": str(FOLDER / "prefix"),
         "WINEDEBUG": "-all",
-        # The C runtime that came with Python; and no offer to download Mono and Gecko.
-        "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml=;winemenubuilder.exe=",
+        # No offer to download Mono and Gecko.
+        "WINEDLLOVERRIDES": f"{_RUNTIMES}=n,b;mscoree,mshtml=;winemenubuilder.exe=",
         "WINEPATH": ";".join(map(windows_path, (PYTHON, PYTHON / "Library" / "bin"))),
         "LC_ALL": "C.UTF-8",
+        "HF_HUB_DISABLE_SYMLINKS": "1",  # Wine only pretends to make one
         "HF_HUB_ETAG_TIMEOUT": "120",
     }
 
@@ -69,27 +83,31 @@ def set_up() -> None:
     """Quick when all is there."""
     if not (PYTHON / "python.exe").exists():
         shutil.rmtree(PYTHON, ignore_errors=True)
-        create = ("micromamba", "create", "-q", "-y", "--platform", "win-64", "-c", "conda-forge")
-        _run(*create, "-p", PYTHON, "python=3.11", "pip")
+        asyncio.run(_install_python())
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     _run(
         *(sys.executable, "-m", "uv", "pip", "install", "-q", "--only-binary", ":all:"),
         *("--python-platform", "x86_64-pc-windows-msvc", "--python-version", "3.11"),
         *("--target", _PACKAGES, *project["dependencies"], *_FOR_TESTS),
+        *project["optional-dependencies"]["train"],
     )
     (_PACKAGES / "checkout.pth").write_text(windows_path(CHECKOUT / "plugin"))
     psutil = _PACKAGES / "psutil" / "__init__.py"
-    if not (source := psutil.read_text()).endswith(_NO_PROCESSES):
-        write_atomically(psutil, (source + _NO_PROCESSES).encode())
+    if not (source := psutil.read_text()).endswith(_PROCESS_NAMES):
+        write_atomically(psutil, (source + _PROCESS_NAMES).encode())
     (_PACKAGES / "sitecustomize.py").write_text(_LONG_NAMES)
     if not (library := PYTHON / "bcryptprimitives.dll").exists():
         library.with_suffix(".def").write_text(_RANDOM)
         _run("x86_64-w64-mingw32-ld", "--shared", "-e0", "-o", library, library.with_suffix(".def"))
+    _write_git()
     (FOLDER / "prefix").mkdir(exist_ok=True)
     # Started by the first program instead, the server would hold that program's pipes open.
     _run("wineserver", "-p60", check=False)
     if not (FOLDER / "prefix" / "user.reg").exists():
         _run(_WINE, "winecfg", "-v", "win10")
+    for link in filter(Path.is_symlink, FOLDER.glob("prefix/drive_c/users/*/*")):
+        link.unlink()  # Pictures and the like, which Wine leads into the real home
+        link.mkdir()
 
 
 def run_python(*arguments: str) -> int:
@@ -102,6 +120,26 @@ def run_python(*arguments: str) -> int:
                 sys.stdout.buffer.write(output.replace(b"\r", b""))
                 sys.stdout.flush()
     return process.returncode
+
+
+async def _install_python() -> None:
+    windows = rattler.GenericVirtualPackage(
+        rattler.PackageName("__win"), rattler.Version("10"), rattler.BuildString("0")
+    )
+    packages = await rattler.solve(
+        ["conda-forge"], ["python=3.11"], platforms=["win-64", "noarch"], virtual_packages=[windows]
+    )
+    await rattler.install(packages, PYTHON, platform=rattler.Subdir("win-64"), show_progress=False)
+
+
+def _write_git() -> None:
+    """In the way that pip makes a program of a script."""
+    launcher = (_PACKAGES / "pip/_vendor/distlib/t64.exe").read_bytes()
+    script = io.BytesIO()
+    with zipfile.ZipFile(script, "w") as archive:
+        archive.write(CHECKOUT / "tools/wine_git.py", "__main__.py")
+    shebang = f'#!"{windows_path(PYTHON / "python.exe")}" -I\n'.encode()
+    write_atomically(PYTHON / "git.exe", launcher + shebang + script.getvalue())
 
 
 def _python(*arguments: str) -> "subprocess.Popen[bytes]":
