@@ -2,7 +2,7 @@
 
 import json
 import os
-import pty
+import re
 import shutil
 import signal
 import stat
@@ -15,6 +15,7 @@ from PIL import Image
 from skimage import data
 
 from tests.cli.command import UPKIN, lines, save_turned, upkin
+from tests.systems import NO_SUCH_FILE, legal, windows_lacks
 from upkin.library.storage import open_storage
 
 AWKWARD_NAMES = [
@@ -22,7 +23,7 @@ AWKWARD_NAMES = [
     'it\'s "$(touch x)".jpg',
     "-rf.jpg",
     "a\nb.jpg",
-    os.fsdecode(b"\xff\x1b[2J.jpg"),
+    b"\xff\x1b[2J.jpg",
 ]
 CLASSIC = ("--engine", "classic")
 
@@ -117,7 +118,7 @@ def test_a_bad_file_is_one_line_and_status_1(photos):
     first, *rest = map(json.loads, result.stdout.splitlines())
     assert (first["status"], len(rest)) == ("error", 3)
     assert [line for line in result.stderr.splitlines() if "broken" in line] == [
-        f"{photos}/a broken.jpg: {first['error']}"
+        f"{photos / 'a broken.jpg'}: {first['error']}"
     ]
 
 
@@ -142,7 +143,7 @@ def test_metadata_that_crashes_exiv2_costs_one_photo(photos, tmp_path, monkeypat
 
 
 def test_any_name_works_and_stays_text(tmp_path):
-    paths = [save_turned(data.astronaut(), tmp_path / name, 90) for name in AWKWARD_NAMES]
+    paths = [save_turned(data.astronaut(), tmp_path / legal(name), 90) for name in AWKWARD_NAMES]
     names = set(map(str, paths))
     assert {record["path"] for record in lines("scan", tmp_path, "--xmp")} == names
     told = upkin("scan", tmp_path).stdout
@@ -159,7 +160,7 @@ def test_any_name_works_and_stays_text(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("scan", "nowhere"), "nowhere: No such file"),
+        (("scan", "nowhere"), f"nowhere: ({NO_SUCH_FILE})"),
         (("scan", ".", "--engine", "best"), "classic"),
         (("scan", ".", "--jobs", "0"), "--jobs"),
         (("watch",), "No folder to watch"),
@@ -167,10 +168,11 @@ def test_any_name_works_and_stays_text(tmp_path):
 )
 def test_a_command_that_cannot_run_says_why_with_status_2(tmp_path, arguments, message):
     result = upkin(*arguments, cwd=tmp_path, status=2)
-    assert message in result.stderr
+    assert re.search(message, result.stderr)
     assert result.stdout == ""
 
 
+@windows_lacks("process groups to send SIGINT to")
 def test_ctrl_c_keeps_the_work_done(photos, many):
     # Records come a folder at a time.
     with subprocess.Popen(
@@ -205,8 +207,9 @@ def test_two_scans_at_once_agree(photos, many):
     assert len(lines("groups")) == 1
 
 
+@windows_lacks("pty")
 def test_a_terminal_shows_progress_with_the_time_left(many):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     environment = os.environ | {"TERM": "xterm"}
     with subprocess.Popen([*UPKIN, "scan", many, "-j1"], stderr=theirs, env=environment) as scan:
         os.close(theirs)
@@ -219,6 +222,7 @@ def test_a_terminal_shows_progress_with_the_time_left(many):
     assert b"/150" in screen
 
 
+@windows_lacks("SIGTERM")
 def test_the_watcher_tags_beside_other_commands_and_stops_on_sigterm(photos, tmp_path):
     (inbox := tmp_path / "inbox").mkdir()
     command = [*UPKIN, "watch", inbox, "--xmp", "--json"]
@@ -249,6 +253,7 @@ def test_a_damaged_index_is_reported_and_rebuilt_by_the_same_scan(photos, home):
     assert list(map(json.loads, result.stdout.splitlines())) == first
 
 
+@windows_lacks("limit on the size of files")
 def test_no_room_for_the_index_is_a_message_and_the_next_scan_goes_on(many):
     import resource
 
@@ -260,6 +265,7 @@ def test_no_room_for_the_index_is_a_message_and_the_next_scan_goes_on(many):
     assert len(lines("scan", many, *CLASSIC)) == 150
 
 
+@windows_lacks("POSIX permissions")
 def test_only_the_owner_can_read_what_upkin_stores(photos, home, monkeypatch):
     monkeypatch.setenv("UPKIN_HOME", str(home / "new"))
     upkin("scan", photos, *CLASSIC, umask=0)

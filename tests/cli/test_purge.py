@@ -5,15 +5,17 @@ import pytest
 
 from tests.album import foreign_sidecar
 from tests.cli.command import upkin
+from tests.systems import move_cache
 from upkin import Library
+from upkin.core.locations import cache_folder
 from upkin.sync.rules import Ask
 
 
 @pytest.fixture
 def used(album, home, tmp_path, monkeypatch):
     """A library that Upkin has written to in every way, and a cache of the test's own."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    (tmp_path / "cache/upkin/backbone").mkdir(parents=True)
+    move_cache(monkeypatch, tmp_path / "cache")
+    (cache_folder() / "backbone").mkdir(parents=True)
     (home / "the user's notes.txt").touch()
     (home / "settings.toml").write_text('engine = "classic"')  # so that nothing is downloaded
     for seed, name in enumerate(("tagged.jpg", "turned.jpg", "rated.jpg", "old/moved.jpg")):
@@ -33,7 +35,7 @@ def test_purge_leaves_only_what_was_there(used, home, tmp_path):
     assert used.sidecars() == ["rated.jpg.xmp"]
     assert used.text("rated.jpg") == foreign_sidecar()
     assert os.listdir(home) == ["the user's notes.txt"]
-    assert os.listdir(tmp_path / "cache") == []
+    assert not cache_folder().exists()
     assert not (tmp_path / "darktable").exists()
 
 

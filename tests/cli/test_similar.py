@@ -1,11 +1,13 @@
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
 
+from tests.systems import NO_SUCH_FILE, legal
 from upkin.cli.main import upkin
 
-AWKWARD = '-é "$(it\'s)".jpg'
+AWKWARD = legal('-é "$(it\'s)".jpg')
 
 
 @pytest.fixture
@@ -42,5 +44,5 @@ def test_a_bad_query_is_one_line_and_the_rest_are_answered(folder):
     result = similar("--json", folder / "missing.jpg", folder / "0.jpg")
     failed, answered = map(json.loads, result.stdout.splitlines())
     assert result.exit_code == 1
-    assert (failed["matches"], failed["error"]) == ([], "No such file or directory")
+    assert failed["matches"] == [] and re.search(NO_SUCH_FILE, failed["error"])
     assert len(answered["matches"]) == 2  # The two copies count once.

@@ -2,9 +2,11 @@ import os
 
 import pytest
 
-from upkin.core.atomic import write_atomically
+from tests.systems import windows_lacks
+from upkin.core.atomic import replacing, write_atomically
 
 
+@windows_lacks("POSIX permissions")
 def test_permissions_and_links_are_kept(tmp_path):
     (real := tmp_path / "real").write_bytes(b"old")
     real.chmod(0o640)
@@ -24,8 +26,10 @@ def test_a_write_that_is_called_off_leaves_nothing(tmp_path):
     assert (os.listdir(tmp_path), target.read_bytes()) == ([target.name], b"old")
 
 
-def test_a_write_waits_for_a_reader_that_windows_will_not_replace_under(tmp_path, monkeypatch):
-    monkeypatch.setattr("upkin.core.atomic._ATTEMPTS", 3)
+@pytest.fixture
+def refusals(monkeypatch):
+    """Two, as Windows gives them while a reader has the file open."""
+    monkeypatch.setattr("upkin.core.atomic._RETRIES", 2)
     refusals, replace = [PermissionError(13, "in use")] * 2, os.replace
 
     def busy(*names):
@@ -34,5 +38,18 @@ def test_a_write_waits_for_a_reader_that_windows_will_not_replace_under(tmp_path
         replace(*names)
 
     monkeypatch.setattr(os, "replace", busy)
-    write_atomically(tmp_path / "a", b"new")
+    return refusals
+
+
+def test_a_write_waits_for_a_reader_and_checks_again_each_time(tmp_path, refusals):
+    checks = []
+    write_atomically(tmp_path / "a", b"new", before_replace=lambda: checks.append(len(refusals)))
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("a", b"new")]
+    assert checks == [2, 1, 0]
+
+
+def test_a_reader_that_stays_is_given_up_on(tmp_path, refusals):
+    refusals *= 2
+    with pytest.raises(PermissionError), replacing(tmp_path / "a") as temporary:
+        temporary.touch()
+    assert (len(refusals), os.listdir(tmp_path)) == (1, [])

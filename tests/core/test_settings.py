@@ -50,9 +50,10 @@ def test_a_mistake_is_named_with_its_remedy(home, text, message):
 
 def test_saving_keeps_the_users_comments(home):
     (home / "settings.toml").write_text("# mine\nxmp = true  # for Geeqie\n")
-    save_settings({"folders": ['/it\'s a "$roll"; é']})
+    folder = home / 'it\'s a "$roll"; é'
+    save_settings({"folders": [str(folder)]})
     assert "# mine\nxmp = true  # for Geeqie\n" in (home / "settings.toml").read_text()
-    assert load_settings().folders == (Path('/it\'s a "$roll"; é'),)
+    assert load_settings().folders == (folder,)
 
 
 def test_excludes_add_to_the_built_in_ones(home):

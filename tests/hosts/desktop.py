@@ -15,9 +15,10 @@ from pathlib import Path
 import platformdirs
 
 from tests.programs import require as require
+from tests.systems import WINDOWS, legal
 from upkin.review.address import stop_review
 
-AWKWARD_FOLDER = 'it\'s a "$roll"; é'
+AWKWARD_FOLDER = legal('it\'s a "$roll"; é')
 PATIENCE = 120
 _ON_A_PAGE = r'(?<=<title>).*?(?= · )|(?<=data-path=")[^"]*'
 
@@ -36,17 +37,13 @@ def private_environment(home):
     runtime = home / ".run"
     runtime.mkdir(mode=0o700, parents=True, exist_ok=True)
     models = platformdirs.user_cache_path("upkin", appauthor=False)
-    if models.is_dir() and not (home / ".cache").exists():
+    if not WINDOWS and models.is_dir() and not (home / ".cache").exists():
         (home / ".cache").mkdir()
         (home / ".cache/upkin").symlink_to(models)
     return {
         "HOME": str(home),
         "XDG_CONFIG_HOME": str(home / ".config"),
-        **(
-            {"LOCALAPPDATA": str(home / ".config"), "USERPROFILE": str(home)}
-            if os.name == "nt"
-            else {}
-        ),
+        **({"LOCALAPPDATA": str(home / ".config"), "USERPROFILE": str(home)} if WINDOWS else {}),
         "XDG_DATA_HOME": str(home / ".local/share"),
         "XDG_STATE_HOME": str(home / ".local/state"),
         "XDG_CACHE_HOME": str(home / ".cache"),

@@ -43,7 +43,7 @@ def set_aside(path):
 
 
 def bring_back(path):
-    path.with_name(f"{path.name}.aside").rename(path)
+    path.with_name(f"{path.name}.aside").replace(path)
     for _ in range(2):
         Galleries.load().returned([path])
 

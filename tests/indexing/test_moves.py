@@ -247,7 +247,9 @@ def drive(request, album, drives, tmp_path):
         if request.param == "real drive":
             drives.share(shelf, folder) if is_in else drives.unplug(folder)
         elif is_in:
-            shelf.replace(folder)
+            if folder.exists():
+                folder.rmdir()
+            shelf.rename(folder)
         else:
             folder.rename(shelf)
             if request.param == "folder empty":

@@ -7,6 +7,7 @@ import pytest
 
 import upkin
 from tests.album import Heard, foreign_sidecar, jpeg
+from tests.systems import NO_SUCH_FILE, needs_symlinks, windows_lacks
 from upkin.core.errors import IndexDamagedError, UpkinError
 from upkin.core.orientation import TURNS, Orientation
 from upkin.core.settings import load_settings
@@ -148,6 +149,7 @@ def test_a_bad_file_is_one_error_and_is_read_again_only_when_it_changes(
     assert album.verdict("0.jpg") == ("turn", 180)
 
 
+@windows_lacks("pipes among files")
 def test_loops_links_pipes_and_overlapping_roots_do_no_harm(album):
     photo = album.add("in/a.jpg", 1)
     (album.folder / "in/loop").symlink_to(album.folder)
@@ -164,6 +166,7 @@ def test_loops_links_pipes_and_overlapping_roots_do_no_harm(album):
     assert groups() == 0
 
 
+@needs_symlinks
 def test_a_link_to_a_folder_elsewhere_is_mentioned(album, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     (album.folder / "link").symlink_to(tmp_path / "elsewhere")
@@ -184,12 +187,12 @@ def test_an_unreadable_folder_is_reported_and_the_rest_is_done(album, monkeypatc
     monkeypatch.setattr(os, "scandir", refusing)
     assert list(album.scan()) == ["open/b.jpg"]
     assert album.heard.problems == [
-        f"{album.folder}/locked: cannot list the folder: Permission denied"
+        f"{album.folder / 'locked'}: cannot list the folder: Permission denied"
     ]
 
 
 def test_a_missing_root_is_refused(album):
-    with pytest.raises(UpkinError, match="No such file"):
+    with pytest.raises(UpkinError, match=NO_SUCH_FILE):
         album.scan("typo")
 
 

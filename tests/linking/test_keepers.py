@@ -357,7 +357,7 @@ def test_groups_can_be_limited_to_paths_and_end_with_the_room_that_spares_take(l
     for path in ("trip", "backup/1.jpg"):
         groups([str(linked.path(path))], standalone_mode=False)
         printed = capsys.readouterr()
-        assert "backup/1.jpg" in printed.out and "2.jpg" not in printed.out
+        assert os.path.join("backup", "1.jpg") in printed.out and "2.jpg" not in printed.out
         size = linked.path("trip/a.jpg").stat().st_size
         assert printed.err.endswith(f"1 spare takes {size / 1000:.0f} kB.\n")
     with pytest.raises(UpkinError, match="nowhere"):

@@ -9,6 +9,7 @@ from tests.album import picture
 from tests.linking.linked import Linked, camera_data
 from tests.photos.samples import dng
 from tests.similarity.scenes import blank, half_dark, with_visitor
+from tests.systems import needs_symlinks
 from upkin.library.links import Links
 from upkin.linking import compare
 
@@ -137,6 +138,7 @@ def test_a_change_too_small_for_the_first_look_is_found_by_the_second(linked):
     assert linked.groups("scene") == {1: {"1.jpg", "2.jpg"}}
 
 
+@needs_symlinks
 def test_links_to_one_file_and_overlapping_roots_make_no_copies(linked, album):
     real = linked.save("sub/real.jpg", picture(1))
     os.symlink(real, linked.path("a symlink.jpg"))

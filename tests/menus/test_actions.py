@@ -3,6 +3,7 @@
 import pytest
 
 from tests.album import RIGHT
+from tests.hosts.account import NOTIFIER
 from tests.hosts.desktop import wait_for
 from upkin import Library
 
@@ -13,9 +14,9 @@ def menu(account, album):
     account.upkin("install", "geeqie", "--folder", album.folder)
 
     def choose(action, *names, host="geeqie"):
-        before = len(account.calls("notify-send"))
+        before = len(account.calls(NOTIFIER))
         done = account.upkin("action", action, "--host", host, *(album.folder / n for n in names))
-        return done.status, " ".join(account.calls("notify-send")[before:])
+        return done.status, " ".join(account.calls(NOTIFIER)[before:])
 
     return choose
 

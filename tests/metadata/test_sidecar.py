@@ -22,6 +22,7 @@ from tests.metadata.sidecars import (
     read_all,
     xmp,
 )
+from tests.systems import legal
 from upkin.core.errors import SidecarChangedError, SidecarError
 from upkin.metadata.sidecar import MAX_SIDECAR_BYTES, Fields, Sidecar, open_sidecar
 
@@ -163,7 +164,7 @@ def test_public_sidecars_keep_their_fields_through_tag_apply_and_undo(shared, tm
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.text(min_size=1) | st.binary(min_size=1).map(os.fsdecode), max_size=3))
+@given(st.lists(st.text(min_size=1) | st.binary(min_size=1).map(legal).filter(bool), max_size=3))
 def test_links_may_hold_any_file_name(photo, links):
     beside(photo).write_bytes(FOREIGN)
     opened(photo).write(Fields(links=tuple(links)))

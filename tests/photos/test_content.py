@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.systems import NO_SUCH_FILE
 from upkin.core.errors import IncompleteError, PhotoError, UnreachableError
 from upkin.photos.content import MAX_FILE_BYTES, content_key
 from upkin.photos.decode import read_photo
@@ -16,7 +17,7 @@ def test_the_key_is_the_start_of_the_sha_256(tmp_path):
 
 @both
 def test_what_the_system_refuses_is_unreachable(use, tmp_path):
-    with pytest.raises(UnreachableError, match="No such file"):
+    with pytest.raises(UnreachableError, match=NO_SUCH_FILE):
         use(tmp_path / "gone.jpg")
 
 

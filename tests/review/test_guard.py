@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.review.visitor import key_of
+from tests.systems import WINDOWS
 from upkin.review import guard, tickets
 from upkin.review.address import review_folder
 from upkin.review.server import ReviewServer
@@ -25,6 +26,8 @@ def photo(album):
 
 def test_it_listens_on_loopback_alone(server):
     sockets = psutil.Process().net_connections()
+    if WINDOWS and not sockets:
+        pytest.skip("Wine does not tell whose a socket is")
     assert {s.laddr.ip for s in sockets if s.laddr.port == server.address.port} == {"127.0.0.1"}
 
 
@@ -36,7 +39,7 @@ def test_each_run_has_its_own_token_and_looks_no_name_up(monkeypatch):
     for _ in range(2):
         with ReviewServer() as server:
             tokens.add(server.address.token)
-            assert stat.S_IMODE((review_folder() / "address").stat().st_mode) == 0o600
+            assert WINDOWS or stat.S_IMODE((review_folder() / "address").stat().st_mode) == 0o600
     assert len(tokens) == 2
 
 

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.pages import likeness, photo, scan
 from tests.review.visitor import key_of
+from tests.systems import legal
 from upkin import Library
 from upkin.core.orientation import Orientation
 from upkin.core.workers import IN_THIS_PROCESS
@@ -19,9 +20,9 @@ def pages(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = int(Orientation.TURN_90)
     sideways = scan(ground="tan")[0].rotate(90, expand=True)
-    sideways.save(tmp_path / "b <i>.jpg", quality=95, exif=exif)
+    sideways.save(tmp_path / legal("b <i>.jpg"), quality=95, exif=exif)
     Library(jobs=IN_THIS_PROCESS).scan(tmp_path, xmp=True)
-    return tmp_path / "a.jpg", tmp_path / "b <i>.jpg"
+    return tmp_path / "a.jpg", tmp_path / legal("b <i>.jpg")
 
 
 def corners(path):
@@ -44,7 +45,7 @@ def drag(tab, start, way):
 def test_one_page_or_all_are_accepted_and_undone(pages, tab, tmp_path):
     tab.open()
     tab.go_by("5")
-    expect(tab.names).to_have_text(["a.jpg", "b <i>.jpg"])
+    expect(tab.names).to_have_text(["a.jpg", legal("b <i>.jpg")])
     expect(tab.find(".card polygon")).to_have_count(6)
     expect(tab.find(".card").first).to_contain_text("3 already in the library")
     tab.press("a")

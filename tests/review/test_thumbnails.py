@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from tests.review.visitor import bright_edge, key_of
+from tests.systems import WINDOWS
 from upkin import Library
 from upkin.core.orientation import Orientation
 from upkin.core.workers import Workers
@@ -36,7 +37,7 @@ def test_thumbnails_are_for_their_owner_alone_and_outlast_an_unplugged_drive(
     assert bright_edge(first) == "top"
     (cached,) = (library.index.derived / "thumbnails").iterdir()
     modes = [stat.S_IMODE(path.stat().st_mode) for path in (cached, *cached.parents[:2])]
-    assert modes == [0o600, 0o700, 0o700]
+    assert WINDOWS or modes == [0o600, 0o700, 0o700]
     photo.unlink()
     assert client.get(url).data == first
 

@@ -267,7 +267,7 @@ def test_a_photo_whose_turn_was_removed_outside_is_still_in_a_list(album, tab):
 
 def test_what_did_not_happen_is_said(album, tab):
     album.sidecar("broken.jpg").write_text("<broken")
-    album.sidecar("owned.jpg").write_text(DARKTABLES)
+    album.sidecar("owned.jpg").write_text(DARKTABLES, "utf-8")
     add_sideways(album, ("broken", "edited", "owned"))
     tab.open(CONFIDENT)
     edited = album.add("edited.jpg", 8)
@@ -328,7 +328,7 @@ def test_a_page_from_before_the_file_was_replaced_decides_nothing(album, client)
 
 
 def test_accept_all_tells_the_turns_that_wait_from_those_made(album, client):
-    album.sidecar("b.jpg").write_text(DARKTABLES)
+    album.sidecar("b.jpg").write_text(DARKTABLES, "utf-8")
     add_sideways(album, "ab")
     assert client.finish("turns/all")["message"] == "Turned 1 photo. Waiting for darktable: 1."
 

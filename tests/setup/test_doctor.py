@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.systems import windows_lacks
 from upkin.library.storage import open_storage
 from upkin.library.watcher_lock import sole_watcher
 
@@ -34,7 +35,7 @@ def test_all_is_well_once_the_watcher_runs(installed):
     ("place", "content", "told"),
     [
         ("{state}/settings.toml", "machtes = 3", "Did you mean `matches`"),
-        ("{state}/settings.toml", 'folders = ["/no/such"]', "/no/such is missing"),
+        ("{state}/settings.toml", 'folders = ["~/no such"]', "no such is missing"),
         ("{state}/index.db", "rubbish" * 999, "Delete it and scan again"),
         ("{state}/journal.db", "rubbish" * 999, "restores it from its backup"),
         ("{state}/hosts/geeqie.json", "{", "upkin install geeqie"),
@@ -57,8 +58,7 @@ def test_a_missing_import_folder_is_a_fault(installed):
     assert "Pictures is missing" in faults(installed)[0]
 
 
-def test_a_model_that_is_not_there_is_not_fetched(account, monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+def test_a_model_that_is_not_there_is_not_fetched(account, tmp_path):
     assert "The next scan fetches it" in account.upkin("doctor").said
     assert not (tmp_path / "cache").exists()
 
@@ -71,6 +71,7 @@ def test_it_says_that_darktable_wins_where_two_hosts_share_photos(installed):
     assert f"as in {shared}. darktable wins" in installed.upkin("doctor").said
 
 
+@windows_lacks("menu entries in digiKam")
 def test_an_entry_that_became_the_default_viewer_is_a_fault(installed):
     installed.upkin("install", "digikam")
     installed.stand_in("xdg-mime", "echo upkin-find-similar.desktop")

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.hosts.desktop import AWKWARD_FOLDER, require
+from tests.systems import WINDOWS, windows_lacks
 from upkin.core.errors import UpkinError
 from upkin.core.manifest import load_manifest
 from upkin.hosts.installation import own_command
@@ -104,6 +105,8 @@ def test_a_digikam_started_with_another_settings_file_counts_only_for_that(accou
 
 @each_host
 def test_a_rename_in_the_manifest_replaces_the_entry(account, host):
+    if WINDOWS and host == "digikam":
+        pytest.skip("Windows has no menu entries in digiKam")
     manifest = load_manifest()
     installer.install(setup_named(host), manifest)
     renamed = replace(manifest.actions[0], id="find-kin", label="Find kin")
@@ -127,6 +130,7 @@ def test_the_manifests_hooks_decide_whether_the_watcher_is_needed(account, monke
 
 
 @each_host
+@windows_lacks("Flatpak")
 def test_a_flatpak_in_use_is_found_and_reaches_out_of_its_sandbox(account, host):
     application = {"geeqie": "org.geeqie.Geeqie", "digikam": "org.kde.digikam"}[host]
     sandbox = account.home / ".var/app" / application
@@ -142,6 +146,7 @@ def test_a_flatpak_in_use_is_found_and_reaches_out_of_its_sandbox(account, host)
 )
 def test_digikams_place_on_other_systems(account, monkeypatch, platform, place):
     monkeypatch.setattr(sys, "platform", platform)
+    monkeypatch.delenv("LOCALAPPDATA", raising=False)
     assert setup_named("digikam").application.find_config() == account.home / place
 
 
@@ -153,13 +158,13 @@ def test_moving_to_another_configuration_clears_the_first(account, tmp_path):
     assert watched_folders() == [account.home]
 
 
-def test_the_service_stays_until_the_last_host_that_needs_it_goes(account):
+def test_the_service_stays_until_the_last_host_that_needs_it_goes(account, home):
     for host in SETTINGS:
         account.upkin("install", host, "--folder", account.home)
     account.upkin("uninstall", "geeqie")
-    assert list(account.config.glob("autostart/*"))
+    assert list(home.glob("service/*") if WINDOWS else account.config.glob("autostart/*"))
     account.upkin("uninstall", "digikam")
-    assert account.files() == {}
+    assert (account.files(), list(home.glob("service/*"))) == ({}, [])
 
 
 def test_a_model_that_cannot_be_fetched_is_a_note(account, monkeypatch):
@@ -198,6 +203,7 @@ def test_entries_are_valid_and_run_this_upkin_from_anywhere(account, monkeypatch
     assert "`engine` is 7" in told
 
 
+@windows_lacks("shell for the launcher")
 def test_a_python_that_is_gone_is_told_by_the_menu_and_by_doctor(account, monkeypatch, tmp_path):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "executable", str(tmp_path / "moved/python"))

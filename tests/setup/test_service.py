@@ -9,6 +9,7 @@ import pytest
 
 from tests.hosts.account import Account
 from tests.hosts.desktop import AWKWARD_FOLDER, require
+from tests.systems import legal, windows_lacks
 from upkin.core.settings import load_settings
 from upkin.library.watcher_lock import sole_watcher
 from upkin.setup.service.linux import Systemd
@@ -19,10 +20,11 @@ from upkin.setup.service.windows import TaskScheduler
 
 @pytest.fixture
 def account(tmp_path, monkeypatch):
-    monkeypatch.setenv("UPKIN_HOME", str(tmp_path / f"{AWKWARD_FOLDER} <100%>"))
+    monkeypatch.setenv("UPKIN_HOME", str(tmp_path / legal(f"{AWKWARD_FOLDER} <100%>")))
     return Account(tmp_path, monkeypatch)
 
 
+@windows_lacks("systemd")
 def test_with_systemd_it_is_enabled_started_and_removed(account):
     account.stand_in("systemctl")
     unit = Systemd().file
@@ -62,6 +64,7 @@ def test_systemd_accepts_the_unit(account):
     assert verify() != (0, False), "the check can fail"
 
 
+@windows_lacks("systemd")
 def test_without_a_session_the_desktop_starts_it_until_there_is_one(account):
     assert "upkin watch --notify" in account.upkin("service", "install", account.home).said
     assert list(account.config.glob("autostart/upkin-*.desktop"))
@@ -72,6 +75,7 @@ def test_without_a_session_the_desktop_starts_it_until_there_is_one(account):
 
 def test_a_managers_refusal_is_told(account):
     account.stand_in("systemctl", '[ "$2" != enable ] || { echo "Unit is masked" >&2; exit 1; }')
+    account.stand_in("schtasks", "echo Unit is masked 1>&2 & exit 1")
     done = account.upkin("service", "install", account.home)
     assert (done.status, "Unit is masked" in done.said) == (2, True)
 
@@ -87,6 +91,7 @@ def test_each_upkin_home_has_its_own_service(account, monkeypatch):
     assert service_name() == "upkin" != named
 
 
+@windows_lacks("launchd")
 def test_launchd(account):
     launchd = Launchd()
     agent = plistlib.loads(launchd.definition())
@@ -108,7 +113,7 @@ def test_task_scheduler(account, monkeypatch):
         patch.setattr(sys, "platform", "win32")
         task = ElementTree.fromstring(TaskScheduler().definition())
     assert task.findtext(".//{*}Command").endswith('pythonw.exe"')
-    assert task.findtext(".//{*}Arguments").endswith('é <100%>" watch --notify')
+    assert task.findtext(".//{*}Arguments").endswith(f'{legal("é <100%>")}" watch --notify')
     assert task.findtext(".//{*}ExecutionTimeLimit") == "PT0S"
     TaskScheduler().start(watching=False)
     TaskScheduler().stop()

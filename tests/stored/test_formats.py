@@ -6,6 +6,7 @@ as they were after a scan of /photos, one turn, one removed tag and one "not the
 """
 
 import os
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -24,10 +25,15 @@ from upkin.sync.rules import Ask
 def stored(request, album, home):
     source = Path(__file__).with_name(request.param)
     shutil.copytree(source / "photos", album.folder, dirs_exist_ok=True)
-    then, now = (f"X'{os.fsencode(folder).hex().upper()}" for folder in ("/photos", album.folder))
+
+    def moved(blob):
+        path = album.folder.joinpath(*bytes.fromhex(blob[1]).decode().split("/"))
+        return f"X'{os.fsencode(path).hex()}'"
+
     for name in ("index", "journal"):
         with closing(sqlite3.connect(home / f"{name}.db")) as database:
-            database.executescript((source / f"{name}.sql").read_text().replace(then, now))
+            dump = (source / f"{name}.sql").read_text("utf-8")
+            database.executescript(re.sub(f"X'{b'/photos'.hex().upper()}(.*?)'", moved, dump))
     return source
 
 
@@ -85,9 +91,10 @@ def test_a_stored_format_does_not_change(stored, home, tmp_path, name):
 
 
 def test_every_setting_is_read(stored, home):
-    shutil.copy(stored / "settings.toml", home)
+    text = (stored / "settings.toml").read_text().replace('"/', f'"{home.drive}/')
+    (home / "settings.toml").write_text(text)
     settings = load_settings()
-    assert (settings.folders, settings.weights) == ((Path("/photos"),), Path("/models"))
+    assert (settings.folders, settings.weights) == ((home / "/photos",), home / "/models")
     assert (settings.engine, settings.matches) == ("classic", 20)
     assert settings.xmp and settings.auto_turn and settings.scene_tags
     assert "Exports" in settings.exclude and "Trash" not in settings.exclude

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.album import CHECK, LEFT, RIGHT, UPSIDE_DOWN, foreign_sidecar, jpeg
+from tests.systems import windows_lacks
 from upkin.core.orientation import Orientation
 from upkin.metadata.sidecar import Sidecar, open_sidecar
 from upkin.sync.rules import Ask, TurnBy
@@ -257,6 +258,7 @@ def test_a_broken_sidecar_is_reported_and_left_alone(album):
     assert album.verdict("a.jpg", xmp=True) == ("turn", 90)
 
 
+@windows_lacks("folder that is read-only by its mode")
 def test_a_turn_that_a_read_only_folder_refused_does_not_happen_later(album):
     album.add("a.jpg", 1, 90)
     album.folder.chmod(0o555)

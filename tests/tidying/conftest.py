@@ -42,7 +42,7 @@ class Shelf:
     def tree(self):
         """Every folder, and every file with its bytes."""
         return {
-            os.path.relpath(path, self.folder): path.read_bytes() if path.is_file() else None
+            path.relative_to(self.folder).as_posix(): path.read_bytes() if path.is_file() else None
             for path in self.folder.rglob("*")
         }
 

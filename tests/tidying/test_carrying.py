@@ -6,6 +6,7 @@ import pytest
 
 from tests.album import foreign_sidecar, jpeg
 from tests.photos.samples import run
+from tests.systems import windows_lacks
 from upkin.metadata.annotating import annotations_in, annotations_of_file, users_part
 
 FACE = (
@@ -151,6 +152,7 @@ def test_faces_are_not_put_on_a_keeper_that_lies_another_way(shelf):
     assert "faces" in shelf.why()
 
 
+@windows_lacks("folder that is read-only by its mode")
 def test_a_spare_stays_if_the_keeper_cannot_take_its_values(shelf):
     sidecar(shelf.spare).write_text(foreign_sidecar())
     shelf.keeper.parent.chmod(0o555)

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from tests.album import foreign_sidecar, jpeg
+from tests.systems import legal, needs_symlinks, windows_lacks
 from upkin import Progress
 from upkin.core import moving
 from upkin.photos.inventory import Inventory
@@ -82,7 +83,7 @@ def test_only_spares_under_the_given_paths_move(shelf):
     (spare,) = shelf.tidy("Photos").spares
     assert (spare.path, spare.moved_to) == (
         str(inside),
-        f"{shelf.folder}/Photos/.upkin-aside/a (1).jpg",
+        str(shelf.folder / "Photos/.upkin-aside/a (1).jpg"),
     )
 
 
@@ -144,6 +145,7 @@ def test_a_change_at_the_last_moment_stops_the_move(shelf, monkeypatch, change):
     assert shelf.library.history() == []
 
 
+@needs_symlinks
 def test_a_keeper_that_has_become_a_link_to_the_spare_keeps_it(shelf):
     os.utime(shelf.spare, ns=(0, shelf.keeper.stat().st_mtime_ns))
     plan = shelf.tidy(dry_run=True)
@@ -152,6 +154,7 @@ def test_a_keeper_that_has_become_a_link_to_the_spare_keeps_it(shelf):
     assert shelf.library.carry_out(plan).moved == []
 
 
+@needs_symlinks
 def test_a_spare_that_a_link_points_to_stays(shelf):
     (shelf.folder / "favourite.jpg").symlink_to(shelf.spare)
     assert shelf.why() == "a link elsewhere points to it"
@@ -245,11 +248,13 @@ def test_undo_finds_the_files_in_a_library_that_has_been_renamed(shelf):
     assert (renamed / "Backup/a.jpg").exists()
 
 
+@windows_lacks("folder that is read-only by its mode")
 def test_a_spare_in_a_read_only_folder_stays(shelf):
     shelf.spare.parent.chmod(0o555)
     assert shelf.why() == "its folder is read-only"
 
 
+@needs_symlinks
 def test_the_aside_folder_is_private_and_never_a_link(shelf, tmp_path):
     (link := shelf.folder / ".upkin-aside").symlink_to(tmp_path)
     assert "through a link" in shelf.library.tidy(shelf.folder).spares[0].reason
@@ -293,7 +298,7 @@ def test_stopping_half_way_leaves_a_run_that_can_be_undone(shelf):
 
 
 def test_odd_names_go_and_come_back(shelf):
-    for name in "-é 图 $(x)\n.jpg", os.fsdecode(b"\xff.jpg"):
+    for name in map(legal, ("-é 图 $(x)\n.jpg", b"\xff.jpg")):
         shelf.copy(shelf.keeper, f"Backup/{name}")
     shelf.scan(xmp=True)
     before = shelf.tree()

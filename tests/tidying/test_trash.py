@@ -6,6 +6,7 @@ import pytest
 
 from tests.album import foreign_sidecar, jpeg
 from tests.photos.samples import run
+from tests.systems import needs_symlinks
 from tests.tidying.test_tidy import rewrite_unnoticed
 
 
@@ -23,7 +24,16 @@ def test_files_go_to_the_trash_with_their_sidecars(shelf, trash):
     assert "Rating>4" in shelf.album.text("Photos/a.jpg")
 
 
-@pytest.mark.parametrize("fate", ["deleted", "replaced", "recompressed", "decayed", "linked"])
+@pytest.mark.parametrize(
+    "fate",
+    [
+        "deleted",
+        "replaced",
+        "recompressed",
+        "decayed",
+        pytest.param("linked", marks=needs_symlinks),
+    ],
+)
 def test_the_keeper_is_checked_once_more(shelf, trash, fate):
     done = shelf.tidy()
     if fate == "decayed":
@@ -88,7 +98,8 @@ def test_files_on_an_unplugged_drive_are_not_forgotten(shelf, trash):
     away = shelf.folder.rename(shelf.folder.with_name("away"))
     shelf.folder.mkdir()
     assert "out of reach" in shelf.library.empty_aside().spares[0].reason
-    away.replace(shelf.folder)
+    shelf.folder.rmdir()
+    away.rename(shelf.folder)
     assert len(shelf.library.empty_aside().moved) == 1
 
 

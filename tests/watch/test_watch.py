@@ -1,6 +1,7 @@
 """The watcher on real files, with watchdog's real observer and shortened waits."""
 
 import errno
+import os
 import shutil
 import threading
 import time
@@ -11,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.album import LEFT, RIGHT, Heard, foreign_sidecar, jpeg
+from tests.systems import WINDOWS, windows_lacks
 from upkin import Library
 from upkin.core.errors import UpkinError
 from upkin.core.locations import bundled
@@ -214,6 +216,8 @@ def test_an_unmounted_folder_is_not_forgotten(album, start, tmp_path, mount_poin
     if mount_point_stays:
         album.folder.mkdir()
     eventually(lambda: not present())
+    if mount_point_stays and WINDOWS:  # which renames nothing over a folder
+        album.folder.rename(tmp_path / "mount point")
     (tmp_path / "unplugged").rename(album.folder)
     eventually(lambda: present() == {"a.jpg"})
     assert album.engine.judged == judged
@@ -268,6 +272,7 @@ def test_a_folder_that_is_mounted_during_a_rescan_gets_another(album, start, tmp
 def test_a_folder_that_is_deleted_and_made_again_at_once_is_still_heard(album, start):
     start()
     shutil.rmtree(album.folder)
+    eventually(lambda: "album" not in os.listdir(album.folder.parent))  # Windows waits for us
     album.folder.mkdir()  # ext4 gives it the inode of the old one
     time.sleep(5 * QUICK.tick)
     album.add("a.jpg", 1, 90)
@@ -313,6 +318,7 @@ def test_changes_of_letter_case_leave_one_record(album, start, drives):
 
 
 @pytest.mark.parametrize("at_start", [True, False])
+@windows_lacks("inotify")
 def test_at_the_inotify_limit_it_warns_once_and_polls(album, start, monkeypatch, at_start):
     inotify = pytest.importorskip("watchdog.observers.inotify_c")
     add = inotify.InotifyFD.add_callback
@@ -394,6 +400,7 @@ def test_it_follows_a_tag_that_is_renamed_in_the_manifest(
     eventually(lambda: album.tags("a.jpg") == {"Upkin|Turn|Rechts"})
 
 
+@windows_lacks("way to delete a database that is open")
 def test_it_starts_a_new_index_when_the_old_one_is_discarded(album, start, home):
     album.add("a.jpg", 1)
     watcher = start()

@@ -28,7 +28,7 @@ except UpkinError as error:
 WATCHED_VERDICT = """
 import os, sys
 def watch(event, arguments):
-    if event.startswith("socket."):
+    if event.startswith("socket.") and event != "socket.gethostname":  # `platform` asks on Windows
         print(event)
     if event == "import" and arguments[0] == "onnxruntime":
         print("telemetry off:", os.environ.get("ORT_DISABLE_TELEMETRY"))

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.hosts.darktable.stand_in import ANTICLOCKWISE, AS_EXIF, CLOCKWISE, StandIn, age
+from tests.systems import windows_lacks
 from upkin.core.errors import UpkinError
 from upkin.core.orientation import Orientation
 from upkin.hosts.darktable import additions
@@ -83,6 +84,7 @@ def test_the_lowest_version_stands_for_the_photo_with_our_tags_only(darktable):
     )
 
 
+@windows_lacks("names with any bytes")
 def test_any_name_is_found_whatever_the_roll_is_called(darktable, tmp_path):
     folder = Path(os.path.realpath(tmp_path), os.fsdecode(b'it\'s "$(x)"\n\xff?#%20'))
     folder.mkdir()

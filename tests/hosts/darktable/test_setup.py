@@ -7,6 +7,7 @@ import pytest
 
 from tests.hosts.darktable.stand_in import AS_EXIF, StandIn
 from tests.hosts.desktop import AWKWARD_FOLDER, require
+from tests.systems import windows_lacks
 from upkin.core.manifest import load_manifest
 from upkin.hosts.darktable import luarc, mailbox
 from upkin.hosts.darktable.cleanup import leave_cleanup_script
@@ -54,6 +55,7 @@ def test_a_library_can_be_named(tmp_path):
     assert set(darktable.catalogue().records(str(tmp_path.resolve()))) == {"a.jpg"}
 
 
+@windows_lacks("names with any bytes")
 def test_the_manifest_and_any_path_reach_the_script_and_its_shell_as_text(tmp_path, monkeypatch):
     monkeypatch.setenv("UPKIN_HOME", str(tmp_path / f"{AWKWARD_FOLDER}\n$(touch x)\\"))
     mailbox.create()
@@ -75,6 +77,7 @@ def test_the_manifest_and_any_path_reach_the_script_and_its_shell_as_text(tmp_pa
     assert os.fsdecode(lua(code, tmp_path)) == f"{label}|post-import-film|darktable|{ask}|"
 
 
+@windows_lacks("names with any bytes")
 def test_any_bytes_cross_from_python_to_lua_and_back():
     fields = [os.fsdecode(bytes(range(256))), "", "%0A%", "é\t图\r\n", ""]
     code = "local l = require 'lines' local f = l.split(io.read()) f[#f + 1] = #f[1]"

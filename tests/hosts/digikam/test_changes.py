@@ -12,6 +12,7 @@ import pytest
 
 import upkin
 from tests.album import RIGHT, foreign_sidecar
+from tests.systems import windows_lacks
 from upkin.cli.output import describe
 from upkin.core.errors import GalleryBusyError
 from upkin.core.manifest import load_manifest
@@ -139,6 +140,7 @@ def test_a_locked_database_delays_the_tags_and_no_more(album, installed, monkeyp
     assert installed.leaves(image) == {"Right"}
 
 
+@windows_lacks("way to tell a running digiKam")
 def test_nothing_is_committed_under_a_transaction_that_has_begun_to_read(digikam, monkeypatch):
     digikam.run("PRAGMA journal_mode = wal")
     digikam.database.close()

@@ -9,6 +9,7 @@ import pytest
 
 from tests.album import RIGHT
 from tests.hosts.desktop import AWKWARD_FOLDER
+from tests.systems import WINDOWS, legal, windows_lacks
 from upkin.core.errors import UpkinError
 from upkin.hosts import database
 from upkin.hosts.digikam import collections
@@ -19,7 +20,7 @@ from upkin.hosts.registry import galleries, watched_folders
 def test_a_turn_in_the_database_counts_before_upkin_is_installed(album, digikam):
     digikam.add(album.add(f"{AWKWARD_FOLDER}/turned.jpg", 1, 90), orientation=6)
     digikam.add(album.add("left.jpg", 2, 90))
-    album.add(os.fsdecode(b"\xff/\xfe.jpg"), 3)
+    album.add(legal(b"\xff/\xfe.jpg"), 3)
     records = album.scan(xmp=True)
     assert records[f"{AWKWARD_FOLDER}/turned.jpg"][1:3] == ("upright", 0)
     assert album.sidecars() == ["left.jpg.xmp"]
@@ -114,6 +115,7 @@ def test_a_database_that_cannot_be_read_is_said_so(album, digikam):
 
 
 @pytest.mark.parametrize("devices_are_listed", [True, False])
+@windows_lacks("table of mounts")
 def test_a_collection_is_found_on_its_volume_and_not_on_a_backup(
     account, album, digikam, monkeypatch, tmp_path, devices_are_listed
 ):
@@ -134,6 +136,7 @@ def test_a_collection_is_found_on_its_volume_and_not_on_a_backup(
     assert watched_folders() == []
 
 
+@windows_lacks("table of mounts")
 def test_a_whole_backup_is_told_from_the_collection_or_neither_is_taken(
     account, album, digikam, monkeypatch, tmp_path
 ):
@@ -170,10 +173,11 @@ def test_on_windows_a_volume_is_known_by_its_serial_number(monkeypatch, tmp_path
 
 def test_a_database_on_a_share_opens(tmp_path):
     assert "//" not in database.address(PureWindowsPath(r"\\nas\photos\digikam4.db"), "mode=ro")
-    (folder := tmp_path / "a?b#c%20 é").mkdir()
+    (folder := tmp_path / legal("a?b#c%20 é")).mkdir()
     with closing(sqlite3.connect(folder / "x.db")) as connection:
         connection.execute("CREATE TABLE one AS SELECT 1")
-    shared = database.Database("digiKam", Path(f"/{folder}/x.db"))  # two slashes, as a share has
+    lead = "//?/" if WINDOWS else "/"  # two slashes, as a share has
+    shared = database.Database("digiKam", Path(f"{lead}{folder}/x.db"))
     assert shared.read(lambda db: db.execute("SELECT * FROM one").fetchall()) == [(1,)]
 
 

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.hosts.desktop import AWKWARD_FOLDER, wait_for
+from tests.systems import windows_lacks
 from upkin.hosts.geeqie.gallery import Geeqie, write_collection
 from upkin.hosts.geeqie.remote import Remote
 from upkin.hosts.geeqie.settings import read
@@ -75,6 +76,7 @@ def test_damaged_settings_are_left_alone(account):
     assert account.files() == before
 
 
+@windows_lacks("names with quotes, line breaks or stray bytes")
 def test_a_collection_reaches_every_name(tmp_path):
     names = ["é/图.jpg", f"{AWKWARD_FOLDER}/a.jpg", '"b".jpg', "c\nd.jpg", os.fsdecode(b"\xff.jpg")]
     photos = [tmp_path / name for name in names]
@@ -94,13 +96,13 @@ def test_a_collection_reaches_every_name(tmp_path):
 @pytest.mark.parametrize(
     ("usage", "call"),
     [
-        ("-r, --remote --File:<FILE>", "--remote --File:/a.gqv"),
-        ("-r, --remote --File=<FILE>", "--remote --File=/a.gqv"),
-        ("--File=<FILE>", "--File=/a.gqv"),
+        ("-r, --remote --File:FILE", "--remote --File:/a.gqv"),
+        ("-r, --remote --File=FILE", "--remote --File=/a.gqv"),
+        ("--File=FILE", "--File=/a.gqv"),
     ],
     ids=["2.0", "2.5", "2.6"],
 )
 def test_each_version_gets_its_own_spelling(account, usage, call):
     account.stand_in("geeqie", f"echo '{usage}'")
     Remote(None).open(Path("/a.gqv"))
-    assert wait_for(lambda: account.calls("geeqie")[1:], "the call") == [call]
+    assert wait_for(lambda: account.calls("geeqie")[1:], "the call") == [call.replace("/", os.sep)]
