@@ -17,7 +17,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from upkin.core.errors import PhotoError
 from upkin.core.orientation import TURNS, Orientation
 from upkin.core.progress import Progress
 from upkin.core.settings import load_settings
@@ -98,14 +97,6 @@ class Heard(Progress):
         self.problems.append(message)
 
 
-def _in_this_process(workers, function, jobs):
-    for job in jobs:
-        try:
-            yield job, function(job)
-        except PhotoError as error:
-            yield job, error
-
-
 @contextmanager
 def scratch_album():
     """With a home of its own beside it, for tests that need many and so cannot use a fixture."""
@@ -120,7 +111,7 @@ class Album:
         self.folder.mkdir(exist_ok=True)
         self.engine = BrightEdge()
         self.model = "first"
-        monkeypatch.setattr(Workers, "map", _in_this_process)
+        monkeypatch.setattr(Workers, "map", staticmethod(Workers._map_here))
         monkeypatch.setattr("upkin.indexing.analyse.load_engine", lambda name: self.engine)
         monkeypatch.setattr("upkin.indexing.analyses.model_version", lambda name: self.model)
         for module in ("intake", "orient"):
@@ -141,6 +132,7 @@ class Album:
                 library,
                 paths,
                 load_settings(**settings),
+                Workers(),
                 self.heard,
                 request=request,
                 dry_run=dry_run,

@@ -6,14 +6,14 @@ from .api.library import Library as Library
 from .api.pictures import orient as orient
 from .api.pictures import rihog as rihog
 from .api.pictures import wavelet_statistics as wavelet_statistics
-from .api.searching import Match as Match
-from .api.searching import Matches as Matches
 from .core.errors import PhotoError as PhotoError
 from .core.errors import UpkinError as UpkinError
 from .core.progress import Progress as Progress
 from .core.progress import Record as Record
 from .library.history import Run as Run
 from .library.shortlists import Page as Page
+from .similarity.matches import Match as Match
+from .similarity.matches import Matches as Matches
 from .splitting.pages import Print as Print
 from .splitting.pages import SplitPage as SplitPage
 from .tidying.results import SetAside as SetAside

@@ -4,6 +4,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 from skimage import data
@@ -106,3 +107,33 @@ def test_threads_share_one_library(album):
         assert list(threads.map(lambda path: library.similar(path).path, paths)) == [
             str(path) for path in paths
         ]
+
+
+def test_paths_from_a_generator_outlast_a_damaged_index(album, monkeypatch):
+    from upkin.core.errors import IndexDamagedError
+    from upkin.indexing import scan
+
+    photos = [album.add(f"{seed}.jpg", seed) for seed in range(2)]
+
+    def damaged_once(paths):
+        monkeypatch.setattr(scan, "resolve_roots", real)
+        raise IndexDamagedError("The index was damaged.")
+
+    real = scan.resolve_roots
+    monkeypatch.setattr(scan, "resolve_roots", damaged_once)
+    assert len(upkin.Library().scan(photo for photo in photos)) == 2
+
+
+def test_one_worker_serves_every_call_and_ends_with_the_library(tmp_path):
+    def children():
+        return set(psutil.Process().children()) - others
+
+    others = set(psutil.Process().children())
+    library = upkin.Library(jobs=1, engine="classic")
+    library.scan(save_turned(data.astronaut(), tmp_path / "a.jpg"))
+    worker = children()
+    library.turn("left", save_turned(data.chelsea(), tmp_path / "b.jpg"))
+    library.orient(tmp_path / "a.jpg")
+    assert children() == worker != set()
+    del library
+    assert not children()

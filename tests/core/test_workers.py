@@ -1,10 +1,13 @@
 import ctypes
 import itertools
+import operator
 import os
 import time
+from functools import partial
 
 import psutil
 
+from tests.hosts.desktop import wait_for
 from upkin.core.errors import UnreachableError
 from upkin.core.workers import Workers
 
@@ -42,3 +45,22 @@ def test_no_worker_outlives_the_pool():
     with Workers(2) as workers:
         next(workers.map(time.sleep, [0, 600, 600]))
     assert psutil.Process().children() == before
+
+
+def test_jobs_that_nobody_waits_for_any_more_are_dropped(tmp_path):
+    folder = tmp_path / "made"
+    with Workers(1) as workers:
+        results = workers.map(operator.call, [int, partial(time.sleep, 2), folder.mkdir])
+        next(results)
+        results.close()
+        assert list(workers.map(abs, [-1])) == [(-1, 1)]
+    assert not folder.exists()
+
+
+def test_all_idle_workers_but_one_end(monkeypatch):
+    monkeypatch.setattr("upkin.core.workers._IDLE", 0)
+    before = len(psutil.Process().children())
+    with Workers(2) as workers:
+        list(workers.map(time.sleep, [0.2, 0.2]))
+        wait_for(lambda: len(psutil.Process().children()) == before + 1, "a worker to end")
+        assert list(workers.map(abs, [-1, -2])) == [(-1, 1), (-2, 2)]

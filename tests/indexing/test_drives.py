@@ -1,15 +1,15 @@
 """Scans of real drives: ones that ignore letter case, are mounted twice, are full or read-only."""
 
 import errno
+import os
 import shutil
 
 import pytest
 
 from tests.album import RIGHT
 from tests.linking.linked import Linked
+from upkin import Library
 from upkin.core.errors import UpkinError
-from upkin.core.settings import load_settings
-from upkin.indexing.similar import find_similar
 from upkin.library.storage import open_storage
 from upkin.sync.rules import Ask
 
@@ -20,9 +20,7 @@ def respell(album, old, new):
 
 
 def similar(path):
-    with open_storage() as library:
-        found = find_similar(library.index, path, count=9, settings=load_settings())
-    return [(match.path.name, match.kind) for match in found.matches]
+    return [(os.path.basename(match.path), match.kind) for match in Library().similar(path, 9)]
 
 
 def present(album):

@@ -10,16 +10,13 @@ import pytest
 from PIL import Image, ImageOps
 
 from tests.album import BrightEdge, jpeg
+from upkin import Library
 from upkin.core.errors import PhotoError, UpkinError
-from upkin.core.settings import load_settings
-from upkin.indexing.similar import find_similar
 from upkin.library.storage import open_storage
 
 
 class Embedding(BrightEdge):
     """Its embedding is a thumbnail of the upright picture. All are a little alike."""
-
-    shared = 25
 
     shared = 25
 
@@ -39,12 +36,11 @@ def album(album, monkeypatch):
 
 
 def find(path, count=12, by="auto"):
-    with open_storage() as library:
-        return find_similar(library.index, path, count=count, by=by, settings=load_settings())
+    return Library().similar(path, count, by=by)
 
 
 def names(found):
-    return [match.path.name for match in found.matches]
+    return [os.path.basename(match.path) for match in found.matches]
 
 
 @pytest.mark.parametrize("by", ["auto", "rihog"])
@@ -67,7 +63,11 @@ def test_a_query_from_outside_is_analysed_and_its_copies_confirmed(album, tmp_pa
     query = tmp_path / "mirrored.jpg"
     ImageOps.mirror(Image.open(album.folder / "2.jpg")).save(query)
     best, *others = find(query).matches
-    assert (best.path.name, best.kind, best.differences[0]) == ("2.jpg", "copy", "mirrored")
+    assert (os.path.basename(best.path), best.kind, best.differences[0]) == (
+        "2.jpg",
+        "copy",
+        "mirrored",
+    )
     assert [match.kind for match in others] == ["alike"] * 4
     with open_storage() as library:
         assert library.index.photos.count() == 5
@@ -97,7 +97,7 @@ def test_deleted_photos_give_way_to_the_next_best(album, rescan):
     if rescan:
         album.scan()
     found = find(album.folder / "1.jpg", 2)
-    assert [match.path.exists() for match in found.matches] == [True, True]
+    assert [os.path.exists(match.path) for match in found.matches] == [True, True]
 
 
 def test_a_photo_in_several_forms_counts_once(album):

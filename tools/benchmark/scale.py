@@ -25,13 +25,12 @@ from tools.benchmark.made_photos import CROPPED, RESIZED, made_descriptors
 from tools.described import ENGINE, described
 from tools.options import Options
 from tools.tables import print_table
+from upkin import Library
 from upkin.core.locations import state_folder
 from upkin.core.orientation import Orientation
 from upkin.core.progress import Progress
-from upkin.core.settings import load_settings
 from upkin.core.workers import Workers
 from upkin.indexing.analyses import model_name
-from upkin.indexing.similar import find_similar
 from upkin.library.index import Index
 from upkin.library.links import Looks
 from upkin.library.photo import Analysis
@@ -144,12 +143,12 @@ def warm_queries(index: Index, size: int) -> dict[str, str]:
     peer = faiss.IndexFlatIP(library.embedding.shape[1])
     for part in np.array_split(library.embedding, 10):
         peer.add(unit(part))
-    settings = load_settings()
+    upkin = Library()
     ours, theirs, listed, shown = [], [], [], []
     for photo in np.random.default_rng(0).integers(1, size, _QUERIES).tolist():
         query, path = library[photo : photo + 1], _touch_matches(index, photo)
         search = partial(peer.search, unit(query.embedding), _TOP + 1)
-        find = partial(find_similar, index, path, count=_TOP, settings=settings)
+        find = partial(upkin.similar, path, _TOP)
         start = time.perf_counter()
         best = [row for row in search()[1][0] if row != photo][:_TOP]
         theirs.append(time.perf_counter() - start)

@@ -27,6 +27,7 @@ from tools.options import Options
 from tools.tables import print_table
 from upkin.core.progress import Progress
 from upkin.core.settings import load_settings
+from upkin.core.workers import Workers
 from upkin.indexing.scan import scan
 from upkin.library.storage import open_storage
 from upkin.linking.groups import KINDS, all_groups
@@ -160,8 +161,8 @@ def _home() -> Iterator[str]:
 
 
 def _scan(folders: Sequence[Path], engine: str) -> dict[str, set[Pair]]:
-    with open_storage() as library:
-        scan(library, folders, load_settings(engine=engine), Progress())
+    with open_storage() as library, Workers() as workers:
+        scan(library, folders, load_settings(engine=engine), workers, Progress())
         return {
             kind: {
                 pair

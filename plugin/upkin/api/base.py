@@ -2,9 +2,10 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable
+import weakref
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar
 
@@ -15,7 +16,6 @@ from upkin.core.progress import Collector, OnProgress, Progress
 from upkin.core.settings import Settings, load_settings
 from upkin.core.workers import Workers
 from upkin.hosts.installation import outdated_installations
-from upkin.library.history import SOURCE
 
 AnyPath = str | os.PathLike[str]
 AnyPaths = AnyPath | Iterable[AnyPath]
@@ -33,8 +33,7 @@ class Base:
         self._jobs = jobs
         self._overrides = settings
         self._resources = ExitStack()
-        self.source = SOURCE.get()
-        """The way in that the history names for what is done within `run`."""
+        weakref.finalize(self, self._resources.close)
         if outdated_installations():
             setup.installer.upgrade()
         if unfinished_tidy().exists():
@@ -50,6 +49,7 @@ class Base:
         """End the workers. The index is open only while a method runs, so threads may share it."""
         self._resources.close()
         vars(self).pop("_workers", None)
+        vars(self).pop("_viewing_workers", None)
 
     def settings(self, **overrides: Any) -> Settings:
         """The settings in force at this moment."""
@@ -61,6 +61,11 @@ class Base:
         """Kept from call to call, and with them the loaded model."""
         return self._resources.enter_context(Workers(self._jobs))
 
+    @cached_property
+    def _viewing_workers(self) -> Workers:
+        """For what a screen waits for, which must not queue behind a scan. They load no model."""
+        return self._resources.enter_context(Workers(self._jobs))
+
 
 def operation(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """Has a public function raise only Upkin's errors, and start again on a rebuilt index."""
@@ -68,17 +73,23 @@ def operation(function: Callable[_Parameters, _Result]) -> Callable[_Parameters,
     @wraps(function)
     def guarded(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> _Result:
         try:
+            named = {name: _repeatable(value) for name, value in keywords.items()}
+            work = partial(function, *map(_repeatable, arguments), **named)
             try:
-                return function(*arguments, **keywords)
+                return work()
             except IndexDamagedError as error:
                 log.warning("%s", error)
-                return function(*arguments, **keywords)
+                return work()
         except BrokenPipeError:
             raise  # the caller's own, from its progress callback
         except OSError as error:
             raise UpkinError.of(error) from error
 
     return guarded
+
+
+def _repeatable(argument: Any) -> Any:
+    return list(argument) if isinstance(argument, Iterator) else argument
 
 
 def as_path(path: AnyPath) -> Path:

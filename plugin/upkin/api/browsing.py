@@ -19,6 +19,7 @@ from upkin.library.shortlists import TURN_LISTS, Page, PhotoList
 from upkin.library.storage import Storage, open_storage
 from upkin.linking.shared_folders import FolderPair, folder_pairs
 from upkin.photos.paths import canonical
+from upkin.photos.walk import has_entries
 
 if TYPE_CHECKING:
     from upkin.metadata.annotations import Annotations
@@ -231,7 +232,7 @@ class Browsing(Base):
 
     @cached_property
     def _annotations(self) -> "indexing.annotations.AnnotationReader":
-        reader = indexing.annotations.AnnotationReader(self._workers)
+        reader = indexing.annotations.AnnotationReader(self._viewing_workers)
         self._resources.callback(vars(self).pop, "_annotations", None)
         self._resources.callback(reader.close)
         return reader
@@ -281,7 +282,7 @@ class Browsing(Base):
     def scanned_folders(self) -> list[ScannedFolder]:
         with open_storage() as library:
             folders = scanned_folders(library.index)
-        return [ScannedFolder(str(each), indexing.deletions.is_reachable(each)) for each in folders]
+        return [ScannedFolder(str(each), has_entries(each)) for each in folders]
 
     @operation
     def forget_folder(self, folder: AnyPath) -> int:
@@ -289,7 +290,7 @@ class Browsing(Base):
         root = as_path(folder)
         with open_storage() as library:
             index = library.index
-            if root not in scanned_folders(index) or indexing.deletions.is_reachable(root):
+            if root not in scanned_folders(index) or has_entries(root):
                 raise UpkinError(f"{root} is within reach. A scan of it finds what has gone.")
             listed = (index.photos.in_folder(each, ()) for each in index.photos.folders_under(root))
             gone = [photo.id for known in listed for photo in known.values() if photo.present]

@@ -11,7 +11,6 @@ from upkin import indexing, sync
 from upkin.api.base import AnyProgress, Base, as_progress, operation
 from upkin.core.errors import UpkinError
 from upkin.core.progress import Progress, Record
-from upkin.core.workers import Workers
 from upkin.library.history import History, OpenRun, Run, Step
 from upkin.library.storage import open_storage
 from upkin.orientation.engines import ENGINES
@@ -47,7 +46,7 @@ class Undo(Base):
     @contextmanager
     def run(self, command: str) -> Iterator[OpenRun]:
         """All that this thread changes in the block is one run. Its number is `id` afterwards."""
-        with History.run(OpenRun(command, self.source)) as run:
+        with History.run(command) as run:
             yield run
 
     @operation
@@ -62,11 +61,11 @@ class Undo(Base):
         heard = as_progress(progress)
         if not (found := self.find_run(run)):
             return []
-        with open_storage() as library, Workers(self._jobs) as workers:
+        with open_storage() as library:
             history = library.journal.history
             settings = self.settings(engine=library.index.fact("engine"), auto_turn=False)
             stages = indexing.scan.Stages(
-                library, settings, workers, ENGINES, dry_run=dry_run, deciding=True
+                library, settings, self._workers, ENGINES, dry_run=dry_run, deciding=True
             )
 
             def rescan(folder: Path) -> None:

@@ -11,7 +11,7 @@ from upkin.api.base import AnyPath, as_path, operation
 from upkin.core.errors import PhotoError
 from upkin.core.progress import Collector, Record
 from upkin.core.settings import load_settings
-from upkin.core.workers import IN_THIS_PROCESS
+from upkin.core.workers import IN_THIS_PROCESS, Workers
 from upkin.features import rihog as chen
 from upkin.features import wavelet as lyu
 from upkin.indexing import orient as verdicts
@@ -34,7 +34,7 @@ def orient(
         return verdicts.orient_pixels(_pixels(picture), partial(_pixels, picture), settings)
     if (path := as_path(picture)).is_dir():
         raise PhotoError(f"{path} is a folder. Give it to Library.orient.")
-    verdicts.orient([path], settings, heard := Collector(), jobs=IN_THIS_PROCESS)
+    verdicts.orient([path], settings, Workers(IN_THIS_PROCESS), heard := Collector())
     (record,) = heard.collected
     if record.error:
         raise PhotoError(f"{record.path}: {record.error}")

@@ -29,7 +29,7 @@ class Scanning(Base):
         )
         with open_storage() as library:
             indexing.scan.scan(
-                library, as_paths(paths), settings, heard, jobs=self._jobs, dry_run=dry_run
+                library, as_paths(paths), settings, self._workers, heard, dry_run=dry_run
             )
         return list(heard.collected)
 
@@ -44,7 +44,7 @@ class Scanning(Base):
     ) -> list[Record]:
         """Verdicts for folders or files. Stores nothing."""
         settings, heard = self.settings(engine=engine, weights=weights), as_progress(progress)
-        indexing.orient.orient(as_paths(paths), settings, heard, jobs=self._jobs)
+        indexing.orient.orient(as_paths(paths), settings, self._workers, heard)
         return list(heard.collected)
 
     def apply(
@@ -133,9 +133,9 @@ class Scanning(Base):
                 library,
                 as_paths(paths),
                 settings,
+                self._workers,
                 heard,
                 request=request,
-                jobs=self._jobs,
                 dry_run=dry_run,
             )
         return list(heard.collected)

@@ -58,7 +58,7 @@ class Thumbnails(Base):
         return _Cache(state_folder() / DERIVED / "thumbnails")
 
     def _make(self, job: ThumbnailJob) -> bytes:
-        ((_, result),) = self._workers.map(make_thumbnail, [job])
+        ((_, result),) = self._viewing_workers.map(make_thumbnail, [job])
         if isinstance(result, PhotoError):
             raise result
         return result

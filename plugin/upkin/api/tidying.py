@@ -7,7 +7,7 @@ from upkin import indexing, tidying
 from upkin.api.base import AnyPaths, AnyProgress, Base, as_paths, as_progress, operation
 from upkin.core.progress import Progress
 from upkin.library.following import scanned_folders
-from upkin.library.history import History, OpenRun
+from upkin.library.history import History
 from upkin.library.storage import Storage, open_storage
 from upkin.photos.paths import all_canonical
 from upkin.tidying.results import SetAside, Tidied
@@ -78,7 +78,7 @@ class Tidying(Base):
         with open_storage() as library:
             if dry_run:
                 return Tidied(tidying.tidy.plan_only(library, request, heard))
-            with History.run(OpenRun("tidy", self.source)) as run:
+            with History.run("tidy") as run:
                 spares = tidying.tidy.set_aside(
                     library, self.settings(), request, self._workers, heard
                 )
@@ -86,7 +86,7 @@ class Tidying(Base):
 
     def _rescan(self, library: Storage, paths: Sequence[Path], heard: Progress, dry: bool) -> None:
         settings = self.settings(engine=library.index.fact("engine"), auto_turn=False)
-        indexing.scan.scan(library, paths, settings, _Stages(heard), jobs=self._jobs, dry_run=dry)
+        indexing.scan.scan(library, paths, settings, self._workers, _Stages(heard), dry_run=dry)
 
 
 class _Stages(Progress):

@@ -40,7 +40,7 @@ def scan(
     changed. Tags go to the galleries that Upkin is installed in, and with --xmp to sidecars.
     """
     library = Library(jobs=jobs, xmp=xmp or None, engine=engine, weights=weights)
-    with Report(as_json, "turn", _MOST_LISTED) as report:
+    with library, Report(as_json, "turn", _MOST_LISTED) as report:
         library.scan(paths, dry_run=dry_run, progress=report)
     copies = library.count_groups("copy")
     summarise(report)
@@ -79,8 +79,8 @@ def orient(
 
     A turn is from how the photo is shown now. A verdict with a question mark is a best guess.
     """
-    with Report(as_json, lambda record: True) as report:
-        Library(jobs=jobs).orient(paths, engine=engine, weights=weights, progress=report)
+    with Report(as_json, lambda record: True) as report, Library(jobs=jobs) as library:
+        library.orient(paths, engine=engine, weights=weights, progress=report)
     if report.statuses.total() != 1 or report.unread:
         summarise(report)
     report.exit_if_failed()

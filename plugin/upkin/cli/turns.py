@@ -34,8 +34,8 @@ def apply(paths: Sequence[Path], embed: bool, dry_run: bool, as_json: bool) -> N
     The photo files stay as they are, unless you ask for --embed so that browsers, phones and mail
     show the turn too. No pixel is recompressed, and `upkin undo` takes either back.
     """
-    with _report(as_json) as report:
-        Library().apply(paths, embed=embed, dry_run=dry_run, progress=report)
+    with _report(as_json) as report, Library() as library:
+        library.apply(paths, embed=embed, dry_run=dry_run, progress=report)
     say(f"{'Would turn' if dry_run else 'Turned'} {count(_turned(report), 'photo')}.")
     if embed:
         files = count(len(report.changed["file"]), "file")
@@ -59,8 +59,8 @@ def turn(direction: str, paths: Sequence[Path], dry_run: bool, as_json: bool) ->
     a slide that was scanned from the wrong side. The photo files stay as they are.
     """
     try:
-        with _report(as_json) as report:
-            Library().turn(direction, paths, dry_run=dry_run, progress=report)
+        with _report(as_json) as report, Library() as library:
+            library.turn(direction, paths, dry_run=dry_run, progress=report)
     except KeyboardInterrupt:
         say("Stopped. To turn none twice, undo what `upkin history` lists of it before you go on.")
         sys.exit(130)
@@ -99,8 +99,8 @@ def undo(paths: Sequence[Path], last: bool, run: int | None, dry_run: bool, as_j
     if not paths:
         _undo_run(run, dry_run, as_json)
         return
-    with _report(as_json, describe_undone) as report:
-        Library().undo(paths, dry_run=dry_run, progress=report)
+    with _report(as_json, describe_undone) as report, Library() as library:
+        library.undo(paths, dry_run=dry_run, progress=report)
     say(f"{'Would take' if dry_run else 'Took'} back {count(_turned(report), 'turn')}.")
     _close(report)
 
@@ -114,7 +114,7 @@ def _undo_run(number: int | None, dry_run: bool, as_json: bool) -> None:
     if not run.left:
         say(f"Nothing to do: {name} has been undone already.")
         return
-    with Report(as_json, lambda record: record.changed, line=describe_undone) as report:
+    with library, Report(as_json, lambda record: record.changed, line=describe_undone) as report:
         library.undo_run(run.run, dry_run=dry_run, progress=report)
     for path, cause in list(report.skipped.items())[:_MOST_NAMED]:
         say(f"{path} stays as it is: {cause}.")
@@ -148,8 +148,8 @@ def reset(paths: Sequence[Path], as_json: bool) -> None:
 
     That is your own turns, dismissals, removed tags and "not the same". No photo is turned.
     """
-    with _report(as_json) as report:
-        Library().reset(paths, progress=report)
+    with _report(as_json) as report, Library() as library:
+        library.reset(paths, progress=report)
     say(f"Cleared your decisions about {count(report.statuses.total(), 'photo')}.")
     _close(report)
 

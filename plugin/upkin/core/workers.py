@@ -23,6 +23,8 @@ TIME_LIMIT = 180.0
 """Seconds for one job."""
 _MEMORY_PER_WORKER = 500 * 2**20
 _LOOK_AHEAD = 4
+_IDLE = 60.0
+"""Seconds without work after which all workers but one end, and give their memory back."""
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
     "1",
@@ -44,6 +46,7 @@ class Workers:
         self._started: set[_Worker] = set()
         self._starting = threading.Lock()
         self._closed = False
+        self._retiring = threading.Timer(_IDLE, self._retire)
 
     def __enter__(self) -> Self:
         return self
@@ -51,6 +54,7 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         with self._starting:
             self._closed = True
+        self._retiring.cancel()
         for worker in list(self._started):
             worker.kill()
         if self._threads:
@@ -66,23 +70,53 @@ class Workers:
         `function` must be importable, and jobs and results must pickle. Any other UpkinError
         that it raises is raised here.
         """
-        running: deque[tuple[Job, Future[Any]]] = deque()
+        return (self._map_here if self._jobs == IN_THIS_PROCESS else self._map)(function, jobs)
+
+    @staticmethod
+    def _map_here(
+        function: Callable[[Job], Result], jobs: Iterable[Job]
+    ) -> Iterator[tuple[Job, Result | PhotoError]]:
         for job in jobs:
-            if self._jobs == IN_THIS_PROCESS:
-                try:
-                    yield job, function(job)
-                except PhotoError as error:
-                    yield job, error
-                continue
-            with self._starting:
-                self._jobs = self._jobs or _jobs_that_fit()
-                self._threads = self._threads or ThreadPoolExecutor(self._jobs)
-            running.append((job, self._threads.submit(self._run, function, job)))
-            while running and (len(running) >= _LOOK_AHEAD * self._jobs or running[0][1].done()):
-                first, future = running.popleft()
-                yield first, future.result()
-        for job, future in running:
-            yield job, future.result()
+            try:
+                yield job, function(job)
+            except PhotoError as error:
+                yield job, error
+
+    def _map(
+        self, function: Callable[[Job], Result], jobs: Iterable[Job]
+    ) -> Iterator[tuple[Job, Result | PhotoError]]:
+        running: deque[tuple[Job, Future[Any]]] = deque()
+        try:
+            for job in jobs:
+                with self._starting:
+                    self._jobs = self._jobs or _jobs_that_fit()
+                    self._threads = self._threads or ThreadPoolExecutor(self._jobs)
+                running.append((job, self._threads.submit(self._run, function, job)))
+                while running and (
+                    len(running) >= _LOOK_AHEAD * self._jobs or running[0][1].done()
+                ):
+                    first, future = running.popleft()
+                    yield first, future.result()
+            for job, future in running:
+                yield job, future.result()
+        finally:
+            for _, future in running:  # the caller has stopped, and the next need not wait
+                future.cancel()
+            self._retire_later()
+
+    def _retire_later(self) -> None:
+        """Without the lock, as a generator may be finalised at any point."""
+        if len(self._started) > 1 and not self._closed:
+            self._retiring.cancel()
+            self._retiring = timer = threading.Timer(_IDLE, self._retire)
+            timer.daemon = True
+            timer.start()
+
+    def _retire(self) -> None:
+        with self._starting:
+            while len(self._idle) > 1 and not self._closed:
+                self._started.discard(worker := self._idle.popleft())
+                worker.close()
 
     def _run(self, function: Callable[[Job], Result], job: Job) -> Result | PhotoError:
         worker = self._take_worker()

@@ -10,6 +10,7 @@ from upkin.library.following import scanned_folders
 from upkin.library.storage import Storage
 from upkin.linking.regroup import regroup_around
 from upkin.photos.paths import is_file_as_spelled
+from upkin.photos.walk import has_entries
 from upkin.sync.syncer import Syncer
 
 _REGROUPED_AT_ONCE = 200
@@ -31,7 +32,7 @@ class Deletions:
 
         `give_way` is called after each folder that had to be listed, and may end the look.
         """
-        roots = {root: is_reachable(root) for root in scanned_folders(library.index)}
+        roots = {root: has_entries(root) for root in scanned_folders(library.index)}
         back = []
         for folder in library.index.photos.folders():
             changed = _time_of(folder, roots)
@@ -60,15 +61,6 @@ class Deletions:
         return back
 
 
-def is_reachable(folder: Path) -> bool:
-    """An empty folder may be where a drive is mounted at other times."""
-    try:
-        with os.scandir(folder) as entries:
-            return any(entries)
-    except OSError:
-        return False
-
-
 def mark_gone(library: Storage, settings: Settings, photos: Sequence[int]) -> None:
     """Take photos off the lists, and bring their groups and those photos' tags up to date."""
     index = library.index
@@ -91,6 +83,6 @@ def _time_of(folder: str, roots: dict[Path, bool]) -> int | None:
         return os.stat(folder).st_mtime_ns or 1
     except (FileNotFoundError, NotADirectoryError):
         above = [there for root, there in roots.items() if Path(folder).is_relative_to(root)]
-        return 0 if all(above or [is_reachable(Path(folder).parent)]) else None
+        return 0 if all(above or [has_entries(Path(folder).parent)]) else None
     except OSError:
         return None

@@ -19,34 +19,33 @@ def turn_and_embed(
     library: Storage,
     paths: Sequence[Path],
     settings: Settings,
+    workers: Workers,
     progress: Progress,
     *,
     request: Request,
-    jobs: int | None = None,
     dry_run: bool = False,
 ) -> None:
     """As `scan`, after which the files under `paths` say how they have been turned."""
     holding = _Holding(library, progress, dry_run)
-    scan(library, paths, settings, holding, request=request, jobs=jobs, dry_run=dry_run)
+    scan(library, paths, settings, workers, holding, request=request, dry_run=dry_run)
     if not (held := holding.held):
         return
     photos, roots = library.index.photos, resolve_roots(paths)
     progress.stage("Writing turns into the files", len(held))
-    with Workers(jobs) as workers:
-        stages = Stages(library, settings, workers, ENGINES, roots, dry_run=dry_run, deciding=True)
-        turns = ((photo, turn) for path, (_, turn) in held.items() if (photo := photos.at(path)))
-        for path, error in embed_all(library, stages.views, workers, turns, dry_run=dry_run):
-            record, photo = held[path][0], photos.at(path)
-            if error:
-                record = record._replace(skipped=str(error))
-                if not isinstance(error, UnsuitableError):
-                    progress.problem(f"{path}: {error}")
-            else:
-                now = stages.syncer.sync(photo.id) if photo and not dry_run else None
-                record = (now or record)._replace(changed=(*record.changed, "file"))
-            progress.record(record)
-            progress.advance()
-        stages.finish(progress)
+    stages = Stages(library, settings, workers, ENGINES, roots, dry_run=dry_run, deciding=True)
+    turns = ((photo, turn) for path, (_, turn) in held.items() if (photo := photos.at(path)))
+    for path, error in embed_all(library, stages.views, workers, turns, dry_run=dry_run):
+        record, photo = held[path][0], photos.at(path)
+        if error:
+            record = record._replace(skipped=str(error))
+            if not isinstance(error, UnsuitableError):
+                progress.problem(f"{path}: {error}")
+        else:
+            now = stages.syncer.sync(photo.id) if photo and not dry_run else None
+            record = (now or record)._replace(changed=(*record.changed, "file"))
+        progress.record(record)
+        progress.advance()
+    stages.finish(progress)
 
 
 class _Holding(Progress):

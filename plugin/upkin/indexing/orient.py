@@ -29,9 +29,7 @@ if TYPE_CHECKING:
 _Result = tuple[Path, Analysis | PhotoError]
 
 
-def orient(
-    paths: Sequence[Path], settings: Settings, progress: Progress, *, jobs: int | None = None
-) -> None:
+def orient(paths: Sequence[Path], settings: Settings, workers: Workers, progress: Progress) -> None:
     photos = photos_under(resolve_roots(paths), Excludes(settings.exclude), progress)
     if not photos:
         return
@@ -40,15 +38,14 @@ def orient(
     progress.stage("Reading photos", len(photos))
     work = (AnalysisJob(p, settings.engine, views.view(p).on_record) for p in photos)
 
-    def analysed(workers: Workers) -> Iterator[tuple[Path, _Result]]:
+    def analysed() -> Iterator[tuple[Path, _Result]]:
         for job, result in workers.map(analyse, work):
             progress.advance()
             yield job.path, (job.path, result if isinstance(result, PhotoError) else result[0])
 
-    with Workers(jobs) as workers:
-        for _, results in by_folder(analysed(workers), photos, most_held=len(photos)):
-            for record in _records(results, views):
-                progress.record(record)
+    for _, results in by_folder(analysed(), photos, most_held=len(photos)):
+        for record in _records(results, views):
+            progress.record(record)
 
 
 def _records(results: Sequence[_Result], views: Views) -> Iterator[Record]:

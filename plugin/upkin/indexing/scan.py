@@ -36,10 +36,10 @@ def scan(
     library: Storage,
     paths: Sequence[Path],
     settings: Settings,
+    workers: Workers,
     progress: Progress,
     *,
     request: Request | None = None,
-    jobs: int | None = None,
     dry_run: bool = False,
 ) -> None:
     """Bring folders or single files up to date, and report a record for each photo.
@@ -54,22 +54,21 @@ def scan(
     if request:
         settings = replace(settings, engine=library.index.fact("engine") or settings.engine)
         engines = list(ENGINES)
-    with Workers(jobs) as workers:
-        stages = Stages(
-            library, settings, workers, engines, roots, dry_run=dry_run, deciding=bool(request)
-        )
-        unread, unreported = _survey(stages, progress, request)
-        if unread:
-            progress.stage("Reading photos", len(unread))
-        for record in stages.conclude_all(stages.add(unread, progress.advance), request):
-            progress.record(record)
-        for findings in unreported:
-            _report_unchanged(stages, findings, progress, request)
-        stages.finish(progress)
-        # So that the next scan finds new folders quiet. Beside reading them, it costs nothing.
-        for findings in unreported:
-            if len(findings.unread) > len(findings.unchanged):
-                stages.survey.folder(Path(findings.listing.folder))
+    stages = Stages(
+        library, settings, workers, engines, roots, dry_run=dry_run, deciding=bool(request)
+    )
+    unread, unreported = _survey(stages, progress, request)
+    if unread:
+        progress.stage("Reading photos", len(unread))
+    for record in stages.conclude_all(stages.add(unread, progress.advance), request):
+        progress.record(record)
+    for findings in unreported:
+        _report_unchanged(stages, findings, progress, request)
+    stages.finish(progress)
+    # So that the next scan finds new folders quiet. Beside reading them, it costs nothing.
+    for findings in unreported:
+        if len(findings.unread) > len(findings.unchanged):
+            stages.survey.folder(Path(findings.listing.folder))
 
 
 def resolve_roots(paths: Iterable[Path]) -> list[Path]:

@@ -6,7 +6,7 @@ For a photo that is indexed and unchanged this takes numpy and the search files,
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from upkin.core.errors import UnreachableError, UpkinError
 from upkin.core.settings import Settings
@@ -19,35 +19,13 @@ from upkin.linking.search import searchable, unpack_named
 from upkin.photos.companions import are_raw_and_developed, shot_name
 from upkin.photos.paths import Files, canonical
 from upkin.similarity.link import COPY
+from upkin.similarity.matches import Match, Matches
 from upkin.similarity.ranking import ALIKE, Ranking, has_peers, rank, rank_by_rihog
 
 By = Literal["auto", "rihog"]
 
 _CONFIRMED = 24
 """For a query that is not indexed, this many matches or more are compared with it."""
-
-
-class Match(NamedTuple):
-    photo: int
-    path: Path
-    score: float
-    kind: str
-    """`copy`, `scene` or `alike`."""
-    differences: tuple[str, ...] = ()
-    """How a copy differs from the query."""
-
-
-class Matches(NamedTuple):
-    matches: list[Match]
-    fell_back: bool
-    """Whether Ri-HOG alone had to rank, for want of embeddings to compare."""
-
-
-def find_similar(
-    index: Index, photo: Path, *, count: int, by: By = "auto", settings: Settings
-) -> Matches:
-    with Workers(1) as workers:
-        return SimilarSearch(index, settings, workers).find(photo, count, by)
 
 
 class SimilarSearch:
@@ -107,7 +85,9 @@ class SimilarSearch:
             scores = dict(zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True))
             matches = self._still_there(scores, related, count, _Distinct(path, stat), floor)
             if len(matches) == count or len(scores) < asked or ranking.scores[-1] < floor:
-                return Matches(matches, by == "auto" and bool(matches) and not embedded)
+                matches.path = str(path)
+                matches.fell_back = by == "auto" and bool(matches) and not embedded
+                return matches
             asked *= 8
 
     def _analyse(self, path: Path, embedded: bool) -> tuple[Analysis, bytes, str]:
@@ -133,8 +113,8 @@ class SimilarSearch:
         count: int,
         met: "_Distinct",
         floor: float,
-    ) -> list[Match]:
-        matches: list[Match] = []
+    ) -> Matches:
+        matches = Matches()
         shots: set[int] = set()
         for photo, score in scores.items():
             if len(matches) == count:
@@ -157,7 +137,9 @@ class SimilarSearch:
             if not _is_unchanged(record, stat):  # It may be a copy no longer.
                 kind, differences = "alike", ()
             if met.add(record.path, stat) and (kind != "alike" or score >= floor):
-                matches.append(Match(record.id, record.path, round(score, 4), kind, differences))
+                matches.append(
+                    Match(str(record.path), round(score, 4), kind, differences, record.id)
+                )
         return matches
 
 

@@ -167,8 +167,7 @@ def _tidy(library: Library, menu: Menu, photos: Sequence[Path]) -> None:
 
 
 def _spares(plan: Tidied) -> str:
-    number = len(plan.moved)
-    return f"{number:,} spare {'copy' if number == 1 else 'copies'} ({amount(plan.bytes)})"
+    return f"{count(len(plan.moved), 'spare copy', 'spare copies')} ({amount(plan.bytes)})"
 
 
 def _why_it_stays(plan: Tidied) -> str:

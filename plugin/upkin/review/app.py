@@ -14,6 +14,7 @@ from upkin.api.thumbnails import SHORT_SIDES
 from upkin.core.errors import UpkinError
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
+from upkin.library.history import coming_from
 from upkin.review import folders, groups, history, overview, pages, photos, similar, turns, wording
 from upkin.review.address import THEMES, chosen_theme, remember_theme
 from upkin.review.guard import TICKET
@@ -26,6 +27,10 @@ _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/sv
 
 
 class _Review(Flask):
+    def full_dispatch_request(self, *arguments: Any) -> Response:
+        with coming_from("review"):
+            return super().full_dispatch_request(*arguments)
+
     def send_static_file(self, filename: str) -> Response:
         response = super().send_static_file(filename)
         response.mimetype = _STATIC_TYPES[PurePath(filename).suffix]

@@ -9,11 +9,12 @@ import psutil
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from upkin.core.wording import count
 from upkin.photos.names import is_photo
 from upkin.review.answers import Outcome, sheet
 from upkin.review.jobs import Job
 from upkin.review.services import asked_path, asked_start, counts, library, services
-from upkin.review.wording import counted, short
+from upkin.review.wording import short
 
 PAGE_SIZE = 100
 _MOST_FOLDERS = 500
@@ -45,7 +46,7 @@ def scan() -> Outcome:
     def work(job: Job) -> Outcome:
         problems = [record.sidecar_error for record in photos.scan(folder, progress=job)]
         found = job.statuses
-        message = f"Scanned {counted(found.total(), 'photo')} in {short(folder)}"
+        message = f"Scanned {count(found.total(), 'photo')} in {short(folder)}"
         message += f": {found['turn']:,} to turn." if found["turn"] else "."
         return Outcome(message, problems=list(filter(None, problems)))
 
@@ -62,7 +63,7 @@ def forget() -> Outcome:
     folder, photos = asked_path("at"), library()
 
     def work(job: Job) -> Outcome:
-        return Outcome(f"{counted(photos.forget_folder(folder), 'photo')} left the lists.")
+        return Outcome(f"{count(photos.forget_folder(folder), 'photo')} left the lists.")
 
     return services().jobs.start(f"Forgetting {short(folder)}", "scan", work)
 

@@ -7,6 +7,7 @@ from flask import Blueprint, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from upkin import GroupInfo, Library, Page, Progress, Tidied, UpkinError
+from upkin.core.wording import count
 from upkin.library.shortlists import last_start, page_at
 from upkin.review.answers import Outcome, sheet
 from upkin.review.jobs import Job
@@ -18,7 +19,7 @@ from upkin.review.services import (
     photo_by_key,
     services,
 )
-from upkin.review.wording import counted, problems_of, short, size_of
+from upkin.review.wording import problems_of, short, size_of
 
 PAGE_SIZE = 20
 FOLDERS_ON_A_PAGE = 50
@@ -187,11 +188,11 @@ def _set_aside(photos: Library, spares: Sequence[str], progress: Progress | None
 
 
 def _outcome(deed: str, tidied: Tidied) -> Outcome:
-    message = f"{deed.format(counted(len(tidied.moved), 'file'))}: {size_of(tidied.bytes)}."
+    message = f"{deed.format(count(len(tidied.moved), 'file'))}: {size_of(tidied.bytes)}."
     message = message if tidied.moved else ""
     if carried := sorted({name for spare in tidied.moved for name in spare.carried}):
         message += f" The keepers got their {', '.join(carried)}."
     if tidied.stayed:
-        message += f" {counted(len(tidied.stayed), 'file stays', 'files stay')}:"
+        message += f" {count(len(tidied.stayed), 'file stays', 'files stay')}:"
     problems = [f"{short(spare.path)}: {spare.reason}" for spare in tidied.stayed]
     return Outcome(message.strip(), problems=problems)

@@ -3,9 +3,10 @@
 from flask import Blueprint, abort, render_template
 
 from upkin import Library, Progress
+from upkin.core.wording import count
 from upkin.review.answers import Outcome
 from upkin.review.services import asked_start, library, services
-from upkin.review.wording import counted, problems_of, waiting
+from upkin.review.wording import problems_of, waiting
 
 PAGE_SIZE = 30
 _AT_ONCE = 8
@@ -34,5 +35,5 @@ def undo(run: int) -> Outcome:
 def _undo(photos: Library, run: int, progress: Progress | None) -> Outcome:
     records = photos.undo_run(run, progress=progress)
     if problems := problems_of(records):
-        return Outcome(f"Undone, but for {counted(len(problems), 'file')}.", problems=problems)
+        return Outcome(f"Undone, but for {count(len(problems), 'file')}.", problems=problems)
     return Outcome(f"Undone.{waiting(records)}")

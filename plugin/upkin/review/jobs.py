@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from upkin import Library, Progress, Record, UpkinError
+from upkin.library.history import coming_from
 from upkin.review.answers import Outcome
 
 log = logging.getLogger(__name__)
@@ -106,7 +107,7 @@ class Jobs:
     def _run(self, job: Job, command: str, work: Work, lane: threading.Lock) -> None:
         outcome, run = Outcome(f"{job.title} did not finish."), None
         try:
-            with lane, self._library.run(command) as run:
+            with lane, coming_from("review"), self._library.run(command) as run:
                 job.stage("Starting")
                 outcome = work(job)
         except _Stopped:

@@ -10,10 +10,10 @@ from flask.typing import ResponseReturnValue
 
 from upkin import Page, PhotoInfo, Print, SplitPage
 from upkin.core.orientation import Orientation
+from upkin.core.wording import count
 from upkin.review.answers import Outcome, sheet
 from upkin.review.jobs import Job
 from upkin.review.services import asked_start, asked_stays, library, photo_by_key, services
-from upkin.review.wording import counted
 
 PAGE_SIZE = 24
 
@@ -123,7 +123,7 @@ def split_all() -> Outcome:
 def _outcome(pages: Sequence[SplitPage]) -> Outcome:
     written = sum(each.new for one in pages for each in one.prints)
     problems = [f"{one.path}: {one.error}" for one in pages if one.error]
-    return Outcome(f"Wrote {counted(written, 'print')}.", problems=problems)
+    return Outcome(f"Wrote {count(written, 'print')}.", problems=problems)
 
 
 def _asked_corners() -> Sequence[Sequence[float]]:

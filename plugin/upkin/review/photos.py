@@ -7,9 +7,10 @@ from flask import Blueprint, Response, abort, request
 
 from upkin import PhotoError, PhotoInfo
 from upkin.core.orientation import Orientation
+from upkin.core.wording import count
 from upkin.review.answers import Outcome
 from upkin.review.services import library, photo_by_key
-from upkin.review.wording import counted, problems_of, short, waiting
+from upkin.review.wording import problems_of, short, waiting
 
 _MOST_AT_ONCE = 200
 
@@ -38,13 +39,13 @@ def show() -> Outcome:
     with library().run(command) as run:
         records = library().show(choices)
     if problems := problems_of(records):
-        return Outcome(f"{counted(len(problems), 'photo')} could not be changed.", run.id, problems)
+        return Outcome(f"{count(len(problems), 'photo')} could not be changed.", run.id, problems)
     if len(choices) > 1:
-        return Outcome(f"Accepted {counted(len(choices), 'photo')}.{waiting(records)}", run.id)
+        return Outcome(f"Accepted {count(len(choices), 'photo')}.{waiting(records)}", run.id)
     if command != "turn":
         return Outcome(run=run.id)  # the card tells
     verb = "Turned" if wanted.mirrored == photo.shown.mirrored else "Mirrored"
-    twins = f" and {counted(len(records) - 1, 'identical file')}" if records[1:] else ""
+    twins = f" and {count(len(records) - 1, 'identical file')}" if records[1:] else ""
     return Outcome(f"{verb} {photo.name}{twins}.", run.id)
 
 

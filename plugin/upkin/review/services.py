@@ -28,10 +28,12 @@ class Services:
 
 @contextmanager
 def start_services() -> Iterator[Services]:
-    with Library() as library, closing(Jobs(library)) as jobs:
-        library.source = "review"
-        with closing(Follower(library, jobs)) as follower:
-            yield Services(library, Searches(library), jobs, follower)
+    with (
+        Library() as library,
+        closing(Jobs(library)) as jobs,
+        closing(Follower(library, jobs)) as follower,
+    ):
+        yield Services(library, Searches(library), jobs, follower)
 
 
 def services() -> Services:

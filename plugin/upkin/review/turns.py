@@ -4,10 +4,11 @@ from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from upkin.api.browsing import TURN_LISTS
+from upkin.core.wording import count
 from upkin.review.answers import Outcome, sheet
 from upkin.review.jobs import Job
 from upkin.review.services import asked_start, asked_stays, counts, library, services
-from upkin.review.wording import counted, problems_of, waiting
+from upkin.review.wording import problems_of, waiting
 
 PAGE_SIZE = 60
 
@@ -39,9 +40,9 @@ def accept_all() -> Outcome:
         records = photos.accept_confident(progress=job)
         problems = problems_of(records)
         turned = [each for each in records if each.decided == "applied" and not each.sidecar_error]
-        message = f"Turned {counted(sum(not each.turn for each in turned), 'photo')}."
+        message = f"Turned {count(sum(not each.turn for each in turned), 'photo')}."
         if problems:
-            message += f" {counted(len(problems), 'photo')} could not be changed."
+            message += f" {count(len(problems), 'photo')} could not be changed."
         return Outcome(message + waiting(each for each in turned if each.turn), problems=problems)
 
     return services().jobs.start("Accepting all turns", "accept all", work)
@@ -59,9 +60,9 @@ def embed() -> Outcome:
     def work(job: Job) -> Outcome:
         records = photos.embed_turns(progress=job)
         written = sum("file" in each.changed for each in records)
-        message = f"Wrote {counted(written, 'turn')} into the files."
+        message = f"Wrote {count(written, 'turn')} into the files."
         if problems := problems_of(records):
-            message += f" {counted(len(problems), 'file')} could not take it:"
+            message += f" {count(len(problems), 'file')} could not take it:"
         return Outcome(message, problems=problems)
 
     return services().jobs.start("Writing turns into the files", "apply --embed", work)

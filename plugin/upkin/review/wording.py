@@ -12,6 +12,7 @@ from typing import Any
 from jinja2.filters import do_filesizeformat
 
 from upkin import PhotoInfo, Record
+from upkin.core.wording import count
 
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 """Controls, marks that reverse the text after them, and bytes that were not UTF-8."""
@@ -68,10 +69,6 @@ def set_off(folder: str, folders: Sequence[str]) -> tuple[str, str, str]:
         os.sep.join(parts[first:last]),
         os.sep.join(["", *parts[last:]]),
     )
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def size_of(size: int) -> str:
@@ -136,7 +133,7 @@ def _escaped(character: str) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "bytes": size_of,
-    "counted": counted,
+    "counted": count,
     "deed": deed,
     "differences": differences,
     "facts": facts,

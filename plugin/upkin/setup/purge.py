@@ -13,6 +13,7 @@ from upkin.core.locations import cache_folder, settings_file, state_folder
 from upkin.core.manifest import load_manifest
 from upkin.core.orientation import Orientation
 from upkin.core.progress import Progress
+from upkin.core.wording import count
 from upkin.hosts.darktable.cleanup import leave_cleanup_script
 from upkin.hosts.digikam import setup as digikam
 from upkin.hosts.digikam.gallery import Digikam
@@ -75,7 +76,7 @@ def purge(progress: Progress, *, keep_turns: bool, force: bool = False) -> bool:
         digikam.purge(Digikam(load_installation("digikam")), undone)
     for problem in (*out_of_reach, *problems):
         progress.problem(problem)
-    progress.note(f"Cleaned or removed {cleaned:,} sidecar{'' if cleaned == 1 else 's'}.")
+    progress.note(f"Cleaned or removed {count(cleaned, 'sidecar')}.")
     if out_of_reach:
         progress.note(
             "Plug in the drives, scan the folders that these photos are in now, and run upkin "

@@ -20,7 +20,7 @@ from upkin.hosts.darktable.mailbox import Cancelled, Conversation
 from upkin.indexing.scan import Stages
 from upkin.menus.darktable.hand_over import HandOver
 from upkin.menus.darktable.job import Job
-from upkin.photos.walk import Excludes
+from upkin.photos.walk import Excludes, has_entries
 
 _BATCH = 64
 """Photos that are read before their tags appear, and before a new import gets its turn."""
@@ -112,7 +112,8 @@ class CatchUp:
         if self._excludes.hide(Path(path.anchor), path):
             return []
         imported = self._darktable.records(folder)
-        if imported and not _is_online(folder):
+        # The photos on an unplugged drive keep their groups, and those groups their tags.
+        if imported and not has_entries(folder):
             return []
         findings = self._stages.survey.folder(path)
         for photo in findings.to_sync:
@@ -124,12 +125,3 @@ class CatchUp:
     def _save(self) -> None:
         self._file.parent.mkdir(mode=0o700, exist_ok=True)
         write_atomically(self._file, json.dumps(self._seen).encode(), mode=0o600)
-
-
-def _is_online(folder: str) -> bool:
-    """The photos on an unplugged drive keep their groups, and those groups their tags."""
-    try:
-        with os.scandir(folder) as entries:
-            return any(entries)
-    except OSError:
-        return False
