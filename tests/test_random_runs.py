@@ -52,6 +52,7 @@ class Runs(RuleBasedStateMachine):
             if sidecar:
                 orientation = None if sidecar == "rated" else int(exif or 1)
                 self.album.sidecar(path.name).write_text(foreign_sidecar(orientation))
+        self.has_twin = twin
         if twin:
             self.photos.append(shutil.copy(self.photos[0], self.photos[0].with_stem("twin")))
         self.library.scan(self.album.folder)
@@ -105,6 +106,8 @@ class Runs(RuleBasedStateMachine):
     def turn(self, number, way):
         before = self.shown(path := self.pick(number))
         self.without_changing_a_photo(self.library.turn, way[0], path)
+        if self.shown(path) == before and self.has_twin:  # it had been turned along with that
+            self.without_changing_a_photo(self.library.turn, way[0], path)
         assert self.shown(path) == before.then(Orientation(way[1]))
 
     @rule(number=some)

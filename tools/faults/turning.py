@@ -55,7 +55,8 @@ class TurningTrials(MovingTrials):
             for name in self._original_times
             if found.get(name) not in (self._before[name], self._expected[name])
         ]
-        if point % 2 and self._command != _TURN:  # which would turn some of them twice
+        # A turn that came to its end, if with failures, would be made a second time.
+        if point % 2 and (self._command != _TURN or fault == victim.KILL):
             self._run(self._command, _SCAN)
             wrong += self._differing(self._expected, "repeating")
         self._run(*(("undo", "--run", number) for number in "321"), _SCAN)  # there are no more

@@ -56,13 +56,14 @@ def turn(direction: str, paths: Sequence[Path], dry_run: bool, as_json: bool) ->
     """Turn or mirror photos yourself, from how they are shown now.
 
     It counts as your decision, whatever Upkin thinks of them. Mirror swaps left and right, as for
-    a slide that was scanned from the wrong side. The photo files stay as they are.
+    a slide that was scanned from the wrong side. Identical files that lie the same way are turned
+    too. The photo files stay as they are.
     """
     try:
         with _report(as_json) as report, Library() as library:
             library.turn(direction, paths, dry_run=dry_run, progress=report)
     except KeyboardInterrupt:
-        say("Stopped. To turn none twice, undo what `upkin history` lists of it before you go on.")
+        say("Stopped. The same command goes on with the rest, and turns none twice.")
         sys.exit(130)
     verb = "mirror" if direction == "mirror" else "turn"
     done = f"Would {verb}" if dry_run else f"{verb.capitalize()}ed"

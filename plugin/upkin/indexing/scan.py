@@ -28,7 +28,8 @@ from upkin.orientation.verdict import sideways_under
 from upkin.photos.names import is_photo
 from upkin.photos.paths import all_canonical, canonical
 from upkin.photos.walk import Listing, outermost
-from upkin.sync.rules import Ask, Request, record_of
+from upkin.sync import by_hand
+from upkin.sync.rules import Ask, Request, TurnBy, record_of
 from upkin.sync.syncer import UNSTEADY, Syncer
 
 
@@ -64,11 +65,15 @@ def scan(
         progress.record(record)
     for findings in unreported:
         _report_unchanged(stages, findings, progress, request)
+    if isinstance(request, TurnBy):
+        by_hand.turn_twins(stages.syncer, request, progress)
     stages.finish(progress)
     # So that the next scan finds new folders quiet. Beside reading them, it costs nothing.
     for findings in unreported:
         if len(findings.unread) > len(findings.unchanged):
             stages.survey.folder(Path(findings.listing.folder))
+    if isinstance(request, TurnBy):
+        by_hand.close_steps(stages.syncer)
 
 
 def resolve_roots(paths: Iterable[Path]) -> list[Path]:

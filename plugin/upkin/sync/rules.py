@@ -1,7 +1,7 @@
 """The user has the last word: plain functions from what is seen and asked to what should be."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -38,6 +38,8 @@ class TurnBy:
 
     degrees: int
     mirrored: bool = False
+    along: bool = field(default=False, compare=False)
+    """Whether the photo only follows an identical file."""
 
 
 DIRECTIONS = {
@@ -181,9 +183,9 @@ def grant(request: Request, entry: Entry, photo: IndexedPhoto, view: View) -> En
         # A turn that is only in a host's database has to be written down for undo to restore it.
         on_file = shown == (view.orientation or analysis.embedded)
         recorded = view.recorded if on_file else str(shown.value)
-        field, before = (turn.field_before, turn.before) if turn else (recorded, shown)
+        was, before = (turn.field_before, turn.before) if turn else (recorded, shown)
         return replace(
-            entry, turn=Turn(photo.path, "wanted", view.owner, field, before, shown, after)
+            entry, turn=Turn(photo.path, "wanted", view.owner, was, before, shown, after)
         )
 
     match request:

@@ -16,8 +16,8 @@ from upkin.library.history import OpenRun, Step
 from upkin.library.photo import IndexedPhoto, LastSeen
 from upkin.library.storage import Storage
 from upkin.metadata.sidecar_names import sidecar_mark
-from upkin.sync import embed, followers, rules, steps
-from upkin.sync.rules import Ask, Entry, Request, Restore
+from upkin.sync import by_hand, embed, followers, rules, steps
+from upkin.sync.rules import Ask, Entry, Request, Restore, TurnBy
 from upkin.sync.tags import Target, target_for
 from upkin.sync.views import View, Views
 
@@ -45,6 +45,8 @@ class Syncer:
         self.settings = settings
         self.dry_run = dry_run
         self.views = Views.load()
+        self.by_hand: list[by_hand.Turned] = []
+        """The photos that have got the `TurnBy` that was asked for."""
         self._run: OpenRun | None = None
         self._last_granted = 0.0
         self._waiting_hosts: set[str] = set()
@@ -96,6 +98,9 @@ class Syncer:
                 if commits == self.library.commits_by_others():
                     self._carry_out(planned)
         self._waiting_hosts.update(t.record.pending or "" for t in tasks if t.record)
+        self.by_hand += [
+            t.by_hand for t in tasks if t.by_hand and t.record and not t.record.sidecar_error
+        ]
         return tasks
 
     def _carry_out(self, planned: Sequence["Task"]) -> None:
@@ -141,6 +146,7 @@ class Task:
         self.record: Record | None = None
         self.left: str | None = None
         """Why a `Restore` was not granted."""
+        self.by_hand: by_hand.Turned | None = None
         self._syncer, self._request, self._in_scope = syncer, request, in_scope
         self._index, self._journal = syncer.library.index, syncer.library.journal
         self._attempts_left = _ATTEMPTS
@@ -243,15 +249,22 @@ class Task:
             return entry
         granted = rules.grant(request, entry, self._photo, view)
         before, after = (rules.state_of(each, view, embedded) for each in (entry, granted))
+        history, turn = self._journal.history, request if isinstance(request, TurnBy) else None
+        if turn and (made := by_hand.made_already(history, self._photo, turn, before.heading)):
+            self.by_hand = made
+            return entry
         if isinstance(request, Restore):
             self.left = rules.obstacle(request, entry, view, embedded)
         elif before != after and not self._syncer.dry_run:
             if not self._request:  # or it would be turned again as soon as it is moved
                 before = before._replace(decisions=entry.decide("dismissed").decisions)
-            history = self._journal.history
             with history.run(self._syncer.run_for(self._request)):
-                data = steps.data_of(Restore(before, after))
+                data = steps.data_of(Restore(before, after)) | (
+                    by_hand.opening(turn) if turn else {}
+                )
                 self._step = history.record("turn", self._photo.path, self._analysis.content, data)
+        if turn:
+            self.by_hand = by_hand.Turned(self._photo, before.heading, self._step)
         return granted
 
     def _withdraw(self) -> None:
