@@ -102,7 +102,7 @@ def _undo(context: sync.undo.Undoing, steps: Sequence[Step]) -> Iterator[sync.un
 
 
 def _record_of(outcome: sync.undo.Undone) -> Record | None:
-    step, record, left, failed = outcome
+    step, record, left, failed, _ = outcome
     if failed and not (record and record.sidecar_error):
         return Record.of_error(step.path, failed)
     if left:

@@ -26,6 +26,8 @@ class Undone(NamedTuple):
     """Why it stays: the user has changed something since."""
     failed: str | None = None
     """Why it could not be taken back now, though it may be later."""
+    later_run: int | None = None
+    """The run that is in its way."""
 
 
 @dataclass
@@ -63,7 +65,9 @@ class Undoing:
         record = None
         if photo and photo.analysis:
             record = record_of(photo.path, photo.standing, photo.analysis, photo.shown)
-        return Undone(step, record, left=f"run {run} has changed it since; undo that first")
+        return Undone(
+            step, record, left=f"run {run} has changed it since; undo that first", later_run=run
+        )
 
     def missing(self, step: Step) -> Undone:
         """The outcome for a step whose photo `locate` does not find."""
@@ -95,7 +99,7 @@ def undo_run(context: Undoing, run: int, undoers: Mapping[str, Undoer]) -> Itera
     for kind, steps in groupby(history.steps(run), lambda step: step.kind):
         # Undoing a later step may have moved a photo, or given it its earlier bytes back.
         for outcome in undoers[kind](context, [history.current(step) for step in steps]):
-            if outcome.step.path in pretended:
+            if outcome.step.path in pretended and not outcome.later_run:
                 outcome = outcome._replace(left=None)
             elif context.dry_run and not (outcome.left or outcome.failed):
                 pretended.add(outcome.step.path)
