@@ -250,6 +250,8 @@ def _extras(
     else:
         shared = frozenset() if repainted else theirs.extras & _PART_OF_THE_PICTURE
     words = [each if each in _UNCOUNTED else f"a {each}" for each in sorted(ours.extras - shared)]
+    if not ours.plays_as(theirs):
+        words.append(inventory.TIMING)
     if not derived and file.analysis.format != "RAW":
         if ours.bits > theirs.bits:
             words.append(f"{ours.bits} bits a colour")

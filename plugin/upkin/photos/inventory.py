@@ -7,14 +7,14 @@ import hashlib
 import struct
 import zlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
 import pillow_heif
 import tifffile
-from PIL import Image
+from PIL import Image, ImageSequence
 from PIL.JpegImagePlugin import JpegImageFile
 
 from upkin.photos.decode import opened
@@ -39,6 +39,7 @@ SECOND_PICTURE = "second picture"
 TRANSPARENCY = "transparency"
 INFRARED = "infrared"
 APPENDED_DATA = "appended data"
+TIMING = "its own timing"
 
 _SIGNS = {
     GAIN_MAP: (b"hdrgm:", b"HDRGainMap", b"gainmap", b"iso:ts:21496"),
@@ -64,6 +65,11 @@ class Inventory:
     """What is wrong with a file that decodes all the same, such as "part of its data is zeros"."""
     appended: bytes = b""
     """A digest of the extras that follow the picture, to tell one video from another."""
+    timing: tuple[int, ...] | None = ()
+    """Of an animation: its loop count, and each frame's milliseconds. None if they are unknown."""
+
+    def plays_as(self, other: "Inventory") -> bool:
+        return self.timing is not None and self.timing == other.timing
 
 
 def take_inventory(path: Path) -> Inventory:
@@ -128,7 +134,16 @@ def _by_pillow(file: BinaryIO, name: str, bits: int = 8, damage: str | None = No
         image.width * image.height
     ):
         extras.add(TRANSPARENCY)
-    return Inventory(frames, frozenset(extras), bits, damage)
+    return Inventory(frames, frozenset(extras), bits, damage, timing=_timing(image, frames))
+
+
+def _timing(image: Image.Image, frames: int) -> tuple[int, ...]:
+    timing = [image.info.get("loop", 1)] if frames > 1 else []
+    for frame in ImageSequence.Iterator(image) if timing else ():
+        check_size(*frame.size)
+        frame.load()
+        timing.append(round(frame.info.get("duration", 0)))
+    return tuple(timing)
 
 
 def _png(file: BinaryIO) -> Inventory:
@@ -154,11 +169,12 @@ def _jpeg_2000(file: BinaryIO) -> Inventory:
 def _jpeg_xl(file: BinaryIO) -> Inventory:
     header = jpeg_xl.read_header(file)
     frames = sum(1 for _ in jpeg_xl.frames(file, 1)) if header.animated else 1
+    timing = None if frames > 1 else ()  # the decoder does not give it
     extras = {TRANSPARENCY} if header.has_alpha else set()
     extras |= {LAYERS} if len(header.channels) > header.has_alpha else set()
     extras |= {GAIN_MAP for kind, _, _ in boxes.top_boxes(file) if kind == b"jhgm"}
     damage = _lost(file, [(0, endings.size_of(file))])
-    return Inventory(frames, frozenset(extras), max(8, header.bits), damage)
+    return Inventory(frames, frozenset(extras), max(8, header.bits), damage, timing=timing)
 
 
 def _photoshop(file: BinaryIO) -> Inventory:
@@ -173,9 +189,9 @@ def _heif(file: BinaryIO) -> Inventory:
     extras = _signed(meta.auxiliary_kinds())
     file.seek(0)
     pictures, appended = pillow_heif.open_heif(file), b""
-    frames = len(pictures)
+    sequence = Inventory(len(pictures))
     if b"moov" in top and pictures.mimetype.startswith("image/avif"):
-        frames = _by_pillow(file, "AVIF").frames
+        sequence = _by_pillow(file, "AVIF")
     elif span := top.get(b"mpvd") or top.get(b"moov"):
         extras.add(VIDEO)
         length = min(span[1], endings.size_of(file)) - span[0]
@@ -183,7 +199,8 @@ def _heif(file: BinaryIO) -> Inventory:
     if pictures.has_alpha:
         extras.add(TRANSPARENCY)
     damage = _lost(file, meta.picture_spans(), longest=0)
-    return Inventory(frames, frozenset(extras), pictures.info["bit_depth"], damage, appended)
+    bits = pictures.info["bit_depth"]
+    return replace(sequence, extras=frozenset(extras), bits=bits, damage=damage, appended=appended)
 
 
 def _tiff(file: BinaryIO) -> Inventory:

@@ -65,6 +65,7 @@ def what_keeper_lacks(job: tuple[int, Check]) -> str | None:
     if keeper.damage:
         return f"its keeper is damaged: {keeper.damage}"
     more = sorted(spare.extras - keeper.extras) + ["frames"] * (spare.frames > keeper.frames)
+    more += ["timing"] * (spare.frames > 1 and not spare.plays_as(keeper))
     if not more and not spare.damage and spare.appended not in (b"", keeper.appended):
         more = sorted(spare.extras)
     return f"its keeper lacks its {' and '.join(more)}" if more else None
