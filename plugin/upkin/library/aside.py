@@ -11,7 +11,8 @@ from upkin.library.database import Database
 
 State = Literal["leaving", "aside", "returning", "back", "trashed"]
 """A state in -ing is stored before the files move, so they may lie at either end. One that
-is `back` lies at home, and its keeper still has what it was given."""
+is `back` lies at home, and its keeper still has what it was given: it could not be written, or
+lies aside itself."""
 
 _COLUMNS = (
     "id, step, state, path, moved_to, content, size, keeper, keeper_content,"
@@ -84,6 +85,11 @@ class Aside:
     def in_state(self, *states: State) -> list[Entry]:
         """Newest first."""
         return self._select(f"state IN ({', '.join('?' * len(states))})", *states)
+
+    def holds(self, path: str, content: bytes) -> bool:
+        """Whether that file lies aside."""
+        sql = "SELECT 1 FROM aside WHERE state = 'aside' AND path = ? AND content = ?"
+        return bool(self._database.value(sql, (os.fsencode(path), content)))
 
     def of_step(self, step: int) -> Entry | None:
         return next(iter(self._select("step = ?", step)), None)

@@ -49,6 +49,8 @@ class Mover:
         self._syncer = Syncer(library, replace(settings, auto_turn=False), deciding=True)
         self._to_sync: set[int] = set()
         self._to_regroup: list[int] = []
+        self._owed: set[int] = set()
+        """The entries whose keeper has been set aside since, and gives back when it returns."""
         self.unreturned: dict[int, str] = {}
         """By entry: why what it gave could not be taken back. Its step is then still to undo."""
 
@@ -76,6 +78,7 @@ class Mover:
     def returned(self, entries: Sequence[Entry]) -> dict[int, Record | None]:
         """These files are back. Returns how each stands that the index knows, by entry."""
         self._take_back(entries)
+        self._take_back_from(entries)
         photos = {}
         with self._index.transaction():
             for entry in entries:
@@ -139,7 +142,11 @@ class Mover:
     def _take_back(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
             self.unreturned.pop(entry.id, None)
-            if entry.carried:
+            self._owed.discard(entry.id)
+            gone = entry.carried and not os.path.lexists(entry.keeper)
+            if gone and self._aside.holds(entry.keeper, entry.keeper_content):
+                self._owed.add(entry.id)
+            elif entry.carried:
                 try:
                     self.carrier.take_back(entry)
                 except (OSError, UpkinError, ValueError) as error:
@@ -147,9 +154,20 @@ class Mover:
         self._note_keepers(entries)
         self.galleries.returned([Path(entry.path) for entry in entries])
 
+    def _take_back_from(self, keepers: Sequence[Entry]) -> None:
+        """What they got from spares that came home while they lay aside themselves."""
+        files = {(each.path, each.content) for each in keepers}
+        owed = [e for e in self._aside.in_state("back") if (e.keeper, e.keeper_content) in files]
+        if not owed:
+            return
+        # A spare that has left again meanwhile no longer holds it in sight.
+        self._take_back([each for each in owed if os.path.lexists(each.path)])
+        self._aside.remove([each for each in owed if each.id not in self.unreturned], undone=True)
+
     def _close(self, entries: Sequence[Entry], undone: bool) -> None:
         prune_folders(entry.moved_to for entry in entries)
-        self._aside.set_state([each for each in entries if each.id in self.unreturned], "back")
+        waiting = self._owed.union(self.unreturned)
+        self._aside.set_state([each for each in entries if each.id in waiting], "back")
         self._aside.remove([each for each in entries if each.state != "back"], undone=undone)
 
     def _note_keepers(self, entries: Sequence[Entry]) -> None:
