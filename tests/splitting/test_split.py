@@ -223,3 +223,27 @@ def test_a_worn_print_is_still_a_copy(library, tmp_path):
     photo("coffee").save(tmp_path / "coffee.png")
     library.scan(tmp_path)
     assert [len(each.copies) for each in library.page(tmp_path / "page.jpg").prints] == [0, 1, 0]
+
+
+@pytest.mark.parametrize("embedded", [False, True])
+def test_a_print_that_was_renamed_since_the_last_scan_is_not_cut_again(library, page, embedded):
+    first = library.split(page)[0].prints[0].file
+    if embedded:
+        library.turn("left", first)
+        assert "file" in library.apply(first, embed=True)[0].changed
+    os.rename(first, renamed := page.with_name("Eileen.jpg"))
+    before = names(page.parent)
+    assert library.split(page)[0].prints[0].file == str(renamed)
+    assert names(page.parent) == before
+    renamed.unlink()
+    assert library.split(page)[0].prints[0].new
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_an_undo_waits_for_a_folder_that_is_read_only(library, page):
+    library.split(page)
+    page.parent.chmod(0o555)
+    assert {record.error for record in library.undo_run()} == {"its folder is read-only"}
+    page.parent.chmod(0o755)
+    assert [record.error for record in library.undo_run()] == [None] * 3
+    assert not list(page.parent.glob("*print*"))

@@ -1,5 +1,6 @@
 """A page's prints as they stand: where they lie, and which are cut out or there already."""
 
+import contextlib
 import math
 import os
 from collections import defaultdict
@@ -8,12 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from upkin.core.errors import UpkinError
+from upkin.core.errors import PhotoError, UpkinError
 from upkin.core.orientation import TURNS
 from upkin.library.history import Step
 from upkin.library.photo import Analysis, IndexedPhoto
 from upkin.library.prints import Place, Points
 from upkin.library.storage import Storage
+from upkin.photos.content import content_key
+from upkin.photos.names import is_photo
 from upkin.similarity.link import COPY
 
 STEP = "split"
@@ -50,6 +53,7 @@ class Cuts:
     def __init__(self, library: Storage) -> None:
         self._photos = library.index.photos
         self._steps: dict[str, list[Step]] = defaultdict(list)
+        self._listed: dict[Path, dict[int, list[Path]]] = {}
         for step in library.journal.history.steps_of_kind(STEP):
             self.add(step)
 
@@ -68,8 +72,28 @@ class Cuts:
         return None
 
     def locate(self, step: Step) -> Path | None:
-        moved = (photo.path for photo in self._photos.with_content(step.content) if photo.usable)
-        return next(filter(os.path.exists, (step.path, *moved)), None)
+        """Where a scan has seen it, or else under any name in its folder."""
+        if os.path.exists(step.path):
+            return step.path
+        known = self._photos.with_content(step.content)
+        for photo in known:
+            if photo.usable and os.path.exists(photo.path):
+                return photo.path
+        size = known[0].size if known else step.data.get("size", 0)
+        for path in self._by_size(step.path.parent).get(size, ()):
+            with contextlib.suppress(PhotoError):
+                if content_key(path) == step.content:
+                    return path
+        return None
+
+    def _by_size(self, folder: Path) -> dict[int, list[Path]]:
+        if folder not in self._listed:
+            files = self._listed.setdefault(folder, {})
+            with contextlib.suppress(OSError), os.scandir(folder) as entries:
+                for entry in entries:
+                    if is_photo(entry.name) and entry.is_file():
+                        files.setdefault(entry.stat().st_size, []).append(Path(entry.path))
+        return self._listed[folder]
 
 
 def places_of(library: Storage, page: Analysis) -> list[Place]:

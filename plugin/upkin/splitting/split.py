@@ -224,6 +224,7 @@ class _Splitter:
             "page": scan.content.hex(),
             "pixels": page.picture,
             "written": content.hex(),
+            "size": len(data),
             "picture": scan.analysis and scan.analysis.picture and scan.analysis.picture.hex(),
             "corners": judged.place.corners,
             "border": self._options.keep_border,

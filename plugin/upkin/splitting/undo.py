@@ -11,6 +11,7 @@ from upkin.photos.content import content_key
 from upkin.splitting.pages import Cuts
 from upkin.sync.undo import Undoing, Undone
 from upkin.tidying.moves import Mover, moving, set_file_aside
+from upkin.tidying.results import Stays
 
 
 def undo_split(context: Undoing, steps: Sequence[Step]) -> Iterator[Undone]:
@@ -19,7 +20,7 @@ def undo_split(context: Undoing, steps: Sequence[Step]) -> Iterator[Undone]:
         for step in steps:
             try:
                 outcome = _undo(context, cuts, mover, step)
-            except (OSError, PhotoError, SidecarError) as error:
+            except (OSError, PhotoError, SidecarError, Stays) as error:
                 outcome = Undone(step, failed=str(getattr(error, "strerror", None) or error))
             yield outcome
 
