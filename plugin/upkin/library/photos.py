@@ -192,6 +192,14 @@ class Photos:
         values = vars(analysis) | {"details": json.dumps(analysis.details, separators=(",", ":"))}
         with self._database.transaction():
             photo = self._note_file(path, stat, None)
+            # Links go with the bytes, and some were found only from their other end.
+            self._database.execute(
+                "WITH old AS (SELECT content FROM photos WHERE id = ? AND content != ?)"
+                " UPDATE photos SET linking = 1 WHERE content IN"
+                " (SELECT second FROM links WHERE first IN old"
+                " UNION ALL SELECT first FROM links WHERE second IN old)",
+                (photo, analysis.content),
+            )
             self._database.execute(
                 f"UPDATE photos SET ({_ANALYSIS}) = ({','.join('?' * len(values))}), model = ?,"
                 " linking = linking OR content IS NOT ?1, shown = iif(content = ?1, shown, NULL)"

@@ -22,6 +22,7 @@ from upkin.library.history import Step
 from upkin.library.photo import IndexedPhoto
 from upkin.library.storage import Storage
 from upkin.photos.content import content_key
+from upkin.similarity.link import SCENE
 from upkin.sync.rewrite import (
     Rewrite,
     Trial,
@@ -217,6 +218,13 @@ def _follow(library: Storage, views: Views, path: Path, rewrite: Rewrite) -> Non
                     shown = views.view(photo.path).on_record.shown(rewrite.new, turn)
                     turn = replace(turn, state="wanted", start=shown)
                 journal.replace_turn(new, None, turn)
+    # Copies are compared again, as they differ in other ways now. Its scene is what it was.
+    links = library.index.links
+    links.add(
+        (new, other, link)
+        for other, link in links.links_from(old).items()
+        if link.kind == SCENE and other not in (old, new)
+    )
     for photo in names:
         assert photo.analysis
         analysis = replace(photo.analysis, content=new, embedded=rewrite.new)
