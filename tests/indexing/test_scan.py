@@ -8,10 +8,9 @@ import pytest
 import upkin
 from tests.album import Heard, foreign_sidecar, jpeg
 from tests.systems import NO_SUCH_FILE, needs_symlinks, windows_lacks
+from upkin import Library
 from upkin.core.errors import IndexDamagedError, UpkinError
 from upkin.core.orientation import TURNS, Orientation
-from upkin.core.settings import load_settings
-from upkin.indexing.orient import orient
 from upkin.library.storage import open_storage
 from upkin.sync.rules import Ask
 
@@ -199,7 +198,7 @@ def test_a_missing_root_is_refused(album):
 def test_orient_stores_nothing(album, home):
     album.add("a.jpg", 1, 90)
     album.sidecar("a.jpg").write_text(foreign_sidecar(3))
-    orient([album.folder], load_settings(), heard := Heard())
+    Library().orient(album.folder, progress=(heard := Heard()))
     assert [(record.status, record.turn) for record in heard.records] == [("turn", 270)]
     assert list(home.iterdir()) == []
 
