@@ -200,7 +200,7 @@ class Album:
         (self.folder / new).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / old).rename(self.folder / new)
         if with_sidecar and self.sidecar(old).exists():
-            self.sidecar(old).rename(self.sidecar(new))
+            self.sidecar(old).replace(self.sidecar(new))
 
     def rename_all(self, names, *, with_sidecars=True):
         """From old names to new ones, all at once, as a batch renamer does."""

@@ -1,5 +1,6 @@
 """What tests have to allow for on Windows."""
 
+import ctypes
 import os
 import re
 import sys
@@ -8,6 +9,7 @@ import tempfile
 import pytest
 
 WINDOWS = sys.platform == "win32"
+WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 NO_SUCH_FILE = "No such file|File not found|cannot find"
 """A pattern for the words of Linux, Wine and Windows."""
 

@@ -52,7 +52,12 @@ def final_name(path, ask=ntpath._getfinalpathname):
 ntpath._getfinalpathname = final_name
 """
 # Wine starts its desktop when a program first needs it, with that program's pipes held open.
-_DESKTOP = "import ctypes, sys; print(ctypes.windll.user32.GetDesktopWindow(), flush=True); input()"
+_DESKTOP = """\
+from ctypes import windll
+windll.user32.GetDesktopWindow()
+print(windll.kernel32.GetLogicalDrives(), flush=True)
+open(0).read()
+"""
 # Microsoft's runtimes, which came with Python. With Wine's OpenMP, LibRaw develops far too dark.
 # Wine's C++ streams write over the C runtime's stderr, and whatever prints there next crashes.
 _RUNTIMES = "ucrtbase,vcomp140,msvcp140,msvcp140_1,msvcp140_2,vcruntime140,vcruntime140_1"
@@ -111,14 +116,22 @@ def set_up() -> None:
 
 
 def run_python(*arguments: str) -> int:
-    with _python("-c", _DESKTOP) as desktop:
-        assert desktop.stdout
-        desktop.stdout.readline()
-        with _python(*arguments) as process:
-            assert process.stdout
-            while output := os.read(process.stdout.fileno(), 4096):
-                sys.stdout.buffer.write(output.replace(b"\r", b""))
-                sys.stdout.flush()
+    for _ in range(3):
+        with _python("-c", _DESKTOP) as desktop:
+            assert desktop.stdout
+            if desktop.stdout.readline().strip() != b"0":
+                return _relay(_python(*arguments))
+        for option in ("-k", "-w", "-p60"):  # now and then Wine comes up without drive letters
+            _run("wineserver", option, check=False)
+    raise SystemExit("Wine starts without drive letters.")
+
+
+def _relay(process: "subprocess.Popen[bytes]") -> int:
+    with process:
+        assert process.stdout
+        while output := os.read(process.stdout.fileno(), 4096):
+            sys.stdout.buffer.write(output.replace(b"\r", b""))
+            sys.stdout.flush()
     return process.returncode
 
 

@@ -1,7 +1,7 @@
-import ctypes
 import itertools
 import operator
 import os
+import signal
 import time
 from functools import partial
 
@@ -22,7 +22,7 @@ def test_results_come_in_order_and_jobs_are_drawn_only_as_needed():
 
 def test_a_crash_costs_one_job():
     with Workers(1) as workers:
-        ((_, crash),) = workers.map(ctypes.string_at, [0])
+        ((_, crash),) = workers.map(signal.raise_signal, [signal.SIGSEGV])
         assert list(workers.map(abs, [-1])) == [(-1, 1)]
     assert isinstance(crash, UnreachableError)
     assert "crashed" in str(crash)

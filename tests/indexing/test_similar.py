@@ -10,6 +10,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from tests.album import BrightEdge, jpeg
+from tests.systems import NO_SUCH_FILE
 from upkin import Library
 from upkin.core.errors import PhotoError, UpkinError
 from upkin.library.storage import open_storage
@@ -148,7 +149,11 @@ def test_what_cannot_be_searched_is_an_error_with_its_cause(album):
         find(album.folder / "0.jpg")
     (album.folder / "empty.jpg").touch()
     album.scan()
-    for name, cause in [("empty.jpg", "empty"), ("missing.jpg", "No such file"), ("", "directory")]:
+    for name, cause in [
+        ("empty.jpg", "empty"),
+        ("missing.jpg", NO_SUCH_FILE),
+        ("", "directory|denied"),
+    ]:
         with pytest.raises(PhotoError, match=cause):
             find(album.folder / name)
 

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.review.visitor import key_of
-from tests.systems import WINDOWS
+from tests.systems import WINDOWS, WINE
 from upkin.review import guard, tickets
 from upkin.review.address import review_folder
 from upkin.review.server import ReviewServer
@@ -24,10 +24,9 @@ def photo(album):
     return path
 
 
+@pytest.mark.skipif(WINE, reason="Wine does not tell whose a socket is")
 def test_it_listens_on_loopback_alone(server):
     sockets = psutil.Process().net_connections()
-    if WINDOWS and not sockets:
-        pytest.skip("Wine does not tell whose a socket is")
     assert {s.laddr.ip for s in sockets if s.laddr.port == server.address.port} == {"127.0.0.1"}
 
 

@@ -1,7 +1,6 @@
 """The watcher on real files, with watchdog's real observer and shortened waits."""
 
 import errno
-import os
 import shutil
 import threading
 import time
@@ -12,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.album import LEFT, RIGHT, Heard, foreign_sidecar, jpeg
-from tests.systems import WINDOWS, windows_lacks
+from tests.systems import WINDOWS, WINE, windows_lacks
 from upkin import Library
 from upkin.core.errors import UpkinError
 from upkin.core.locations import bundled
@@ -269,10 +268,10 @@ def test_a_folder_that_is_mounted_during_a_rescan_gets_another(album, start, tmp
     eventually(lambda: present() == {"a.jpg"})
 
 
+@pytest.mark.skipif(WINE, reason="Wine keeps a deleted folder for as long as it is watched")
 def test_a_folder_that_is_deleted_and_made_again_at_once_is_still_heard(album, start):
     start()
     shutil.rmtree(album.folder)
-    eventually(lambda: "album" not in os.listdir(album.folder.parent))  # Windows waits for us
     album.folder.mkdir()  # ext4 gives it the inode of the old one
     time.sleep(5 * QUICK.tick)
     album.add("a.jpg", 1, 90)
