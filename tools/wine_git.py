@@ -13,6 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
+assert sys.platform == "win32"
+
 _SCRIPT = """
 out=$1 && cd "$2" && shift 2 && PATH=/usr/bin:/bin git "$@" >"$out/1" 2>"$out/2"
 echo $? >"$out/partial" && mv "$out/partial" "$out/status"
@@ -28,7 +30,6 @@ def for_linux(word: object) -> str:
 
 
 def main() -> int:
-    assert sys.platform == "win32"
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "script").write_bytes(_SCRIPT.encode())
         words = map(for_linux, (Path(scratch, "script"), scratch, os.getcwd(), *sys.argv[1:]))
