@@ -62,8 +62,8 @@ def _measure(
             photo = camera[2 * number]
             for job in _jobs(library, made, photo):
                 floors[job.name] = job.floor
-                floor = [sys.executable, "-c", FLOORS[job.floor], photo]
-                times["floor", job.name].append(wall_time(floor))
+                least = [sys.executable, "-c", FLOORS[job.floor], str(photo)]
+                times["floor", job.name].append(wall_time(least))
                 times["command", job.name].append(wall_time([*UPKIN, *job.words]))
             for job in _jobs(library, made, camera[2 * number + 1]):
                 started = time.perf_counter()

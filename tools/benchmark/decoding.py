@@ -1,10 +1,11 @@
-"""Decoding formats other than camera JPEG to 256 pixels, beside a peer or a floor for each."""
+"""Decoding formats other than camera JPEG to 256 pixels, and analysing them, beside peers."""
 
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import cv2
+import imagehash
 import numpy as np
 import pillow_heif
 import rawpy
@@ -13,6 +14,7 @@ from PIL import Image
 
 from tools.options import Options
 from tools.tables import print_table
+from upkin.indexing.analyse import AnalysisJob, analyse
 from upkin.photos.decode import read_photo
 
 _ROUNDS = 5
@@ -21,6 +23,7 @@ _SCAN = (4700, 3500)  # 8 × 6 inches at about 600 dpi
 
 def run(options: Options) -> None:
     cv2.setNumThreads(1)
+    pillow_heif.register_heif_opener()
     formats, made = options.data / "formats", _made_files(options)
     cases: list[tuple[str, Path, str, Callable[[Path], object]]] = [
         ("iPhone HEIC", formats / "heif/IMG_2682.heic", "pillow-heif", _by_libheif),
@@ -35,12 +38,12 @@ def run(options: Options) -> None:
     rows = []
     for name, path, peer_name, peer in cases:
         ours, theirs = _least_time(read_photo, path), _least_time(peer, path)
-        rows.append(
-            (name, f"{ours * 1e3:.1f}", peer_name, f"{theirs * 1e3:.1f}", f"{ours / theirs:.2f}×")
-        )
+        whole, hashing = _least_time(_analyse, path), _least_time(_phash, path)
+        decoding = f"{ours * 1e3:.1f}", f"{ours / theirs:.2f}× {peer_name}"
+        rows.append((name, *decoding, f"{whole * 1e3:.0f}", f"{whole / hashing:.2f}×"))
     print_table(
-        f"Decoding one file on one core, least processor time of {_ROUNDS}",
-        ("File", "Upkin, ms", "Peer", "Peer, ms", "Ratio"),
+        f"One file on one core, least processor time of {_ROUNDS}",
+        ("File", "Decoding, ms", "Against", "Analysis, ms", "Against pHash"),
         rows,
     )
 
@@ -69,6 +72,17 @@ def _least_time(decode: Callable[[Path], object], path: Path) -> float:
         decode(path)
         times.append(time.process_time() - start)
     return min(times)
+
+
+def _analyse(path: Path) -> object:
+    return analyse(AnalysisJob(path, "full"))
+
+
+def _phash(path: Path) -> object:
+    if path.suffix != ".dng":
+        return imagehash.phash(Image.open(path))
+    with rawpy.imread(str(path)) as raw:
+        return imagehash.phash(Image.fromarray(raw.postprocess(half_size=True)))
 
 
 def _reduced(pixels: np.ndarray) -> np.ndarray:

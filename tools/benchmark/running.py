@@ -75,6 +75,11 @@ def family(pid: int) -> list[psutil.Process]:
     return [parent, *parent.children(recursive=True)]
 
 
+def cpu_used(pid: int) -> float:
+    """The processor seconds so far of a process and of its running children."""
+    return float(sum(sum(process.cpu_times()[:2]) for process in family(pid)))
+
+
 def resident_memory(pid: int) -> int:
     with contextlib.suppress(psutil.Error):
         return sum(process.memory_info().rss for process in family(pid))

@@ -1,26 +1,32 @@
 """A whole scan of real camera JPEGs, beside perceptual hashes on the same files.
 
-There are few such files, and Upkin would know a repeated one. So each repeat has its own index,
-and what one more photo costs is told apart from what it costs to start.
+There are few such files, and Upkin would know a repeated one. So each repeat has its own index.
+What a photo costs in a long scan is measured with a `Library` that has its models loaded.
 """
 
+import os
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from statistics import median
+from unittest import mock
 
+import cv2
 import imagehash
 import numpy as np
 import pdqhash
 from PIL import Image
 
-from tools.benchmark.running import FLOORS, UPKIN, Cost, measure
+import upkin
+from tools.benchmark.running import FLOORS, UPKIN, Cost, cpu_used, environment, measure
 from tools.evaluate.copy_peers import has_imagededup, imagededup
 from tools.options import Options
 from tools.tables import print_table
-from upkin.orientation.engines import prepare_engine
+from upkin.features.backbone.network import Backbone
+from upkin.features.backbone.weights import prepare
 
 _REPEATS = 7
 
@@ -31,13 +37,10 @@ def camera_files(options: Options) -> list[Path]:
 
 def run(options: Options) -> None:
     files = camera_files(options)
-    prepare_engine("full")
-    with tempfile.TemporaryDirectory() as scratch:
-        # Two photos that need no more than a first look: the least that loads all that a scan does.
-        small = [Path(scratch, f"{number}.jpg") for number in range(2)]
-        for target, source in zip(small, files[-2:], strict=True):
-            Image.open(source).reduce(16).save(target)
-        rounds = [_round(files, small) for _ in range(_REPEATS)]
+    cv2.setNumThreads(1)
+    with upkin.Library(jobs=1) as library:
+        _scan_warm(library, files)
+        rounds = [_round(library, files) for _ in range(_REPEATS)]
     phash = [each.pop("phash") for each in rounds]
     rows = [("`imagehash.phash(Image.open(f))`", f"{1000 * median(phash):.0f}", "1.00×")]
     for name in rounds[0]:
@@ -55,21 +58,28 @@ def run(options: Options) -> None:
     print(f"\nPeak memory with two workers: {_scan(files, '--jobs', '2').peak_memory / 1e6:.0f} MB")
 
 
-def _round(files: Sequence[Path], small: Sequence[Path]) -> dict[str, float]:
+def _round(library: upkin.Library, files: Sequence[Path]) -> dict[str, float]:
     """Seconds for a photo, all taken within moments of each other."""
-    count, further = len(files), len(files) - len(small)
     with tempfile.TemporaryDirectory() as home:
         script = measure([sys.executable, "-c", FLOORS["pHash"], *files], Path(home)).cpu
-    whole, start = (_scan(some, "--jobs", "1").cpu for some in (files, small))
-    # The small scan stands for two of the photos in all but their decoding.
-    decode = _cpu_each(_decode_reduced, files)
     return {
         "phash": _cpu_each(_phash, files),
-        "… as a script, with its start-up": script / count,
-        "`upkin scan`, without its start-up": (whole - start - decode * len(small)) / further,
-        "… the whole command": whole / count,
-        "A decode at one-eighth size alone": decode,
+        "… as a script, with its start-up": script / len(files),
+        "A scan, with the models loaded": _scan_warm(library, files) / len(files),
+        "… the whole command": _scan(files, "--jobs", "1").cpu / len(files),
+        "A decode at one-eighth size alone": _cpu_each(_decode_reduced, files),
+        "… and one look of the backbone": _cpu_each(_decode_and_look, files),
     }
+
+
+def _scan_warm(library: upkin.Library, files: Sequence[Path]) -> float:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        mock.patch.dict(os.environ, environment(Path(home))),
+    ):
+        before = cpu_used(os.getpid())
+        library.scan(files)
+        return cpu_used(os.getpid()) - before
 
 
 def _scan(files: Sequence[Path], *options: str) -> Cost:
@@ -100,7 +110,17 @@ def _pdq(file: Path) -> object:
     return pdqhash.compute(np.asarray(Image.open(file).convert("RGB")))
 
 
-def _decode_reduced(file: Path) -> object:
+def _decode_reduced(file: Path) -> Image.Image:
     image = Image.open(file)
     image.draft("RGB", (image.width // 8, image.height // 8))
-    return image.load()
+    image.load()
+    return image
+
+
+def _decode_and_look(file: Path) -> object:
+    return _backbone().look(np.asarray(_decode_reduced(file)))
+
+
+@cache
+def _backbone() -> Backbone:
+    return Backbone(prepare())

@@ -13,7 +13,7 @@ from statistics import median
 from PIL import Image, ImageOps
 
 from tools.benchmark.large_tree import FILES, large_tree
-from tools.benchmark.running import UPKIN, environment, family, resident_memory
+from tools.benchmark.running import UPKIN, cpu_used, environment, resident_memory
 from tools.benchmark.scan import camera_files
 from tools.options import Options
 from tools.tables import print_table
@@ -99,12 +99,9 @@ def _flood(options: Options, scratch: Path) -> list[tuple[str, str]]:
 
 
 def _idle(options: Options) -> tuple[str, str]:
-    def used() -> float:
-        return float(sum(sum(process.cpu_times()[:2]) for process in family(watcher.pid)))
-
     with _watching(*large_tree(options)) as watcher:
         time.sleep(10)  # for catching up
-        before = used()
+        before = cpu_used(watcher.pid)
         time.sleep(_IDLE_SECONDS)
-        share = (used() - before) / _IDLE_SECONDS
+        share = (cpu_used(watcher.pid) - before) / _IDLE_SECONDS
     return f"Share of a core when idle on {FILES:,} files, over {_IDLE_SECONDS} s", f"{share:.2%}"
