@@ -48,3 +48,15 @@ def test_a_keyword_stays_in_sight_if_its_first_holder_has_left_again(shelf, befo
     assert shelf.library.set_aside(shelf.spare).moved
     shelf.library.undo_run(second)
     assert "Grandma" in shelf.album.text("Mail/a.jpg")
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)], ids=str)
+def test_what_two_spares_gave_one_keeper_comes_off_in_any_order(shelf, before, order):
+    shelf.album.sidecar("Mail/a.jpg").write_text(KEYWORD.replace("Grandma", "Harbour"))
+    shelf.scan()
+    before = shelf.tree()
+    runs = [shelf.library.set_aside(shelf.folder / name).run for name in ("Backup", "Mail")]
+    assert "Harbour" in shelf.album.text("Photos/a.jpg")
+    for number in order:
+        shelf.library.undo_run(runs[number])
+    assert shelf.tree() == before

@@ -91,6 +91,11 @@ class Aside:
         sql = "SELECT 1 FROM aside WHERE state = 'aside' AND path = ? AND content = ?"
         return bool(self._database.value(sql, (os.fsencode(path), content)))
 
+    def after(self, entry: Entry) -> list[Entry]:
+        """The later spares of the same keeper."""
+        keeper = entry.keeper_content, os.fsencode(entry.keeper)
+        return self._select("keeper_content = ? AND keeper = ? AND id > ?", *keeper, entry.id)
+
     def of_step(self, step: int) -> Entry | None:
         return next(iter(self._select("step = ?", step)), None)
 

@@ -97,7 +97,7 @@ class Carrier:
         self._galleries.take_back(keeper, carried)
         with self._library.index.transaction():
             written = zip(self._sidecars(keeper), entry.carried.get("sidecars", ()), strict=False)
-            for (path, sidecar), (before, after) in written:
+            for number, ((path, sidecar), (before, after)) in enumerate(written):
                 if not path.exists() or (data := path.read_bytes()).decode() == before:
                     continue
                 packet = annotating.users_part(data, self._root)
@@ -107,8 +107,19 @@ class Carrier:
                     self._look_again(keeper, forget_tags=True)
                     path.unlink() if before is None else write_atomically(path, before.encode())
                 elif now != _digest(packet):
+                    self._step_out(entry, number, now, _digest(packet))
                     self._look_again(keeper)
                     sidecar.edit_for_user(lambda own: annotating.remove_annotations(own, carried))
+
+    def _step_out(self, entry: Entry, number: int, now: str, then: str) -> None:
+        """If a later spare made the only change since, its undo leads to the bytes before both."""
+        before, after = entry.carried["sidecars"][number]
+        for later in self._library.journal.aside.after(entry):
+            for start, end in later.carried.get("sidecars", ())[number : number + 1]:
+                began = start and _digest(annotating.users_part(start.encode(), self._root))
+                if (began, end) == (after, now):
+                    later.carried["sidecars"][number] = before, then
+                    self._library.journal.aside.update(later)
 
     def lost_by(self, keeper: Path, spare: Path) -> list[str]:
         """What the spare's file holds, and the keeper no longer has in any form."""
