@@ -15,7 +15,6 @@ from statistics import median
 from unittest import mock
 
 import cv2
-import imagehash
 import numpy as np
 import pdqhash
 from PIL import Image
@@ -60,10 +59,14 @@ def run(options: Options) -> None:
 
 def _round(library: upkin.Library, files: Sequence[Path]) -> dict[str, float]:
     """Seconds for a photo, all taken within moments of each other."""
+    # In a process of its own: what else a process has allocated can slow pHash by a third.
     with tempfile.TemporaryDirectory() as home:
-        script = measure([sys.executable, "-c", FLOORS["pHash"], *files], Path(home)).cpu
+        script, twice = (
+            measure([sys.executable, "-c", FLOORS["pHash"], *some], Path(home)).cpu
+            for some in (files, [*files, *files])
+        )
     return {
-        "phash": _cpu_each(_phash, files),
+        "phash": (twice - script) / len(files),
         "… as a script, with its start-up": script / len(files),
         "A scan, with the models loaded": _scan_warm(library, files) / len(files),
         "… the whole command": _scan(files, "--jobs", "1").cpu / len(files),
@@ -100,10 +103,6 @@ def _imagededup_each(files: Sequence[Path]) -> float:
         for file in files:
             Path(folder, file.name).symlink_to(file)
         return imagededup(Path(folder), Path(folder, "encodings.npy")) / len(files)
-
-
-def _phash(file: Path) -> object:
-    return imagehash.phash(Image.open(file))
 
 
 def _pdq(file: Path) -> object:
