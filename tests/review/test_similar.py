@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.album import jpeg
 from tests.review.visitor import key_of
+from tests.systems import WINDOWS
 from upkin.core.settings import save_settings
 from upkin.review import searches, tickets
 from upkin.review.address import review_folder
@@ -77,8 +78,8 @@ def test_a_dropped_file_is_private_while_it_exists(album, client, monkeypatch):
 
     monkeypatch.setattr(searches, "look_for", spy)
     location = client.post("similar/file?name=../../a.jpg", jpeg(1))["location"]
-    assert client.paths(location)[0].endswith("/1.jpg")
-    assert [mode for _, mode in seen] == [0o600, 0o700]
+    assert client.paths(location)[0].endswith(f"{os.sep}1.jpg")
+    assert WINDOWS or [mode for _, mode in seen] == [0o600, 0o700]
     assert seen[1][0].parent == review_folder("uploads")
     assert not seen[1][0].exists()
 

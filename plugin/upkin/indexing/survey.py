@@ -103,6 +103,9 @@ class Survey:
             stamp = known.stamp or ""
             in_sync = stamp[:8] in policies and stamp[8:] == stamps.get(name, "")
             in_sync |= known.status == "error"
+            if known.inode and not stat.st_ino:  # a listing has none on Windows
+                with contextlib.suppress(OSError):
+                    stat = os.stat(os.path.join(folder, name))
             other_inode = stat.st_ino and known.inode != inode_of(stat)
             if other_inode and (not in_sync or self._photos.has_file(stat)):
                 findings.unread.append(name)  # It may have swapped names with its like.
