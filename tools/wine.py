@@ -35,8 +35,13 @@ _FOR_TESTS = (
 # Wheels built with Rust ask for this function, which does what an older one does.
 _RANDOM = "LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
 _PROCESS_NAMES = """
-# Wine does not tell a process's program, but its command line starts with that.
-_psplatform.cext.proc_exe = lambda pid: (_psplatform.Process(pid).cmdline() or [""])[0]
+def _program(pid):  # Wine does not tell it, but the command line starts with it
+    try:
+        return _psplatform.Process(pid).cmdline()[0]
+    except (Error, IndexError, OSError):  # it is just starting or ending
+        return "unknown"
+
+_psplatform.cext.proc_exe = _program
 """
 _LONG_NAMES = """\
 import ntpath
