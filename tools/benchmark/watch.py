@@ -51,6 +51,7 @@ def _watching(folder: Path, home: Path, *options: str) -> Iterator[subprocess.Po
 
 
 def _latency(options: Options, scratch: Path) -> list[tuple[str, str]]:
+    scratch.mkdir()
     sideways = [_on_its_side(file, scratch) for file in camera_files(options)]
     analyse(AnalysisJob(sideways[0], "full"))
     waits, aims = [], []
