@@ -17,6 +17,7 @@ from upkin.core.errors import UpkinError
 from upkin.core.locations import bundled
 from upkin.core.manifest import load_manifest
 from upkin.core.settings import save_settings
+from upkin.indexing.scan import Stages
 from upkin.indexing.survey import Findings, Survey
 from upkin.library.index import discard_index
 from upkin.library.storage import open_storage
@@ -114,6 +115,23 @@ def test_whole_folders_moved_in_renamed_and_moved_out(album, start, tmp_path):
     assert watcher.verdicts == [("a.jpg", "turn"), ("b.jpg", "turn")]
     (album.folder / "film").rename(tmp_path / "gone")
     eventually(lambda: not present())
+
+
+def test_a_photo_that_moves_between_its_analysis_and_its_report_is_reported(
+    album, start, monkeypatch
+):
+    watcher, conclude = start(), Stages.conclude
+
+    def move_first(stages, added):
+        if added.path.name == "a.jpg":
+            album.move("a.jpg", "b.jpg", with_sidecar=False)
+        return conclude(stages, added)
+
+    monkeypatch.setattr(Stages, "conclude", move_first)
+    album.add("a.jpg", 1, 90)
+    eventually(lambda: album.sidecars() == ["b.jpg.xmp"])
+    watcher.catch_up()
+    assert watcher.verdicts == [("b.jpg", "turn")]
 
 
 @pytest.mark.parametrize("with_sidecars", [True, False])

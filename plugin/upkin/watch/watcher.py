@@ -41,6 +41,8 @@ class Watcher:
         self._roots = [Root(r, excludes, self._changes, timing, progress) for r in stages.roots]
         self._rescans: list[_Rescan] = []
         self._queue: OrderedDict[str, None] = OrderedDict()
+        self._unreported: set[int | None] = set()
+        """Photos that moved or changed again just after their analysis, and will be back."""
         self._host_files: object = None
         self._unlinked_since: float | None = None
         self._batch_since: float | None = None
@@ -139,9 +141,12 @@ class Watcher:
             if self._waiting.holds(added):
                 continue
             record = self._stages.conclude(added)
-            if added.photo and record.error:
-                continue  # it has changed again, and will be back
-            (self._progress.record if added.read else self._progress.revised)(record)
+            is_news = added.read or added.photo in self._unreported
+            self._unreported.discard(added.photo)
+            if not (added.photo and record.error):
+                (self._progress.record if is_news else self._progress.revised)(record)
+            elif is_news:
+                self._unreported.add(added.photo)
         self._stages.syncer.notify_hosts()
         self._note_work()
 
