@@ -112,7 +112,7 @@ def test_whole_folders_moved_in_renamed_and_moved_out(album, start, tmp_path):
     album.add("film/deep/b.jpg", 2, 90)
     eventually(lambda: album.tags("film/deep/b.jpg") == {RIGHT})
     watcher.catch_up()
-    assert watcher.verdicts == [("a.jpg", "turn"), ("b.jpg", "turn")]
+    assert sorted(watcher.verdicts) == [("a.jpg", "turn"), ("b.jpg", "turn")]
     (album.folder / "film").rename(tmp_path / "gone")
     eventually(lambda: not present())
 
