@@ -1,9 +1,10 @@
+import errno
 import os
 
 import pytest
 
 from tests.systems import windows_lacks
-from upkin.core.atomic import replacing, write_atomically
+from upkin.core.atomic import replacing, unless_changed, write_atomically
 
 
 @windows_lacks("POSIX permissions")
@@ -53,3 +54,17 @@ def test_a_reader_that_stays_is_given_up_on(tmp_path, refusals):
     with pytest.raises(PermissionError), replacing(tmp_path / "a") as temporary:
         temporary.touch()
     assert (len(refusals), os.listdir(tmp_path)) == (1, [])
+
+
+def test_a_write_stands_when_the_drive_turns_read_only_just_after_it(tmp_path, monkeypatch):
+    def refuse(path, missing_ok=False):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    (target := tmp_path / "a.xmp").write_bytes(b"old")
+    with monkeypatch.context() as patch, unless_changed(target, b"old"):
+        write_atomically(target, b"new")
+        patch.setattr(type(target), "unlink", refuse)
+    assert target.read_bytes() == b"new"
+    with unless_changed(target, b"new"):
+        write_atomically(target, b"newer")
+    assert list(tmp_path.iterdir()) == [target]

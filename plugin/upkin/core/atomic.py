@@ -95,7 +95,8 @@ def unless_changed(target: Path, expected: bytes) -> Iterator[None]:
             _patiently(partial(former.replace, target))
             raise FileExistsError(errno.EEXIST, "it has just been saved", str(target))
     finally:
-        former.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # the write stands, and the next one clears this
+            former.unlink()
 
 
 def _link(source: Path, target: Path) -> bool:
