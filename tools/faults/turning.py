@@ -55,8 +55,9 @@ class TurningTrials(MovingTrials):
             for name in self._original_times
             if found.get(name) not in (self._before[name], self._expected[name])
         ]
-        # A turn that came to its end, if with failures, would be made a second time.
-        if point % 2 and (self._command != _TURN or fault == victim.KILL):
+        # A turn that got through all its photos, if with failures, would be made a second time.
+        stopped = fault == victim.KILL and not self._expected.items() <= found.items()
+        if point % 2 and (self._command != _TURN or stopped):
             self._run(self._command, _SCAN)
             wrong += self._differing(self._expected, "repeating")
         self._run(*(("undo", "--run", number) for number in "321"), _SCAN)  # there are no more
